@@ -1,0 +1,1 @@
+sources += files('arena.c', 'buffer.c', 'error.c', 'map.c', 'text.c')

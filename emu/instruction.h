@@ -1,0 +1,95 @@
+/* One decoded instruction: its operands, what it reads and writes, and where control goes. */
+#ifndef NMR_EMU_INSTRUCTION_H
+#define NMR_EMU_INSTRUCTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <Zydis/Mnemonic.h>
+
+#include "emu/cpu.h"
+
+typedef enum nmr_operand_kind {
+    NMR_OPERAND_NONE,
+    NMR_OPERAND_GPR,
+    NMR_OPERAND_VECTOR,
+    NMR_OPERAND_MASK,
+    NMR_OPERAND_IMMEDIATE,
+    NMR_OPERAND_MEMORY,
+    NMR_OPERAND_ADDRESS, /* computed but not accessed: lea, nop, prefetch */
+    NMR_OPERAND_OTHER,   /* a segment, x87, MMX or control register */
+} nmr_operand_kind;
+
+typedef struct nmr_operand {
+    nmr_operand_kind kind;
+    uint8_t size; /* in bytes */
+    bool read;    /* also set where a write is conditional, as for cmov */
+    bool written;
+    uint8_t reg;    /* the register's number */
+    bool high_byte; /* ah, ch, dh or bh; `reg` is then rax, rcx, rdx or rbx */
+    uint8_t base;   /* NMR_NO_REGISTER when absent, and when relative to rip */
+    uint8_t index;  /* NMR_NO_REGISTER when absent */
+    uint8_t scale;
+    /* The immediate, extended as the instruction extends it; or the displacement, which for a
+     * rip-relative operand is the absolute address. */
+    int64_t value;
+} nmr_operand;
+
+typedef enum nmr_flow {
+    NMR_FLOW_NEXT,
+    NMR_FLOW_BRANCH, /* conditional */
+    NMR_FLOW_JUMP,
+    NMR_FLOW_CALL,
+    NMR_FLOW_RETURN,
+    NMR_FLOW_HALT, /* hlt, int3, ud2 */
+} nmr_flow;
+
+typedef enum nmr_encoding {
+    NMR_ENCODING_LEGACY,
+    NMR_ENCODING_VEX,
+    NMR_ENCODING_EVEX,
+    NMR_ENCODING_OTHER,
+} nmr_encoding;
+
+enum {
+    NMR_MAX_INSTRUCTION_SIZE = 15,
+    NMR_MAX_OPERANDS = 5,
+};
+
+typedef struct nmr_instruction {
+    uint64_t address;
+    uint8_t length;
+    ZydisMnemonic mnemonic;
+    nmr_encoding encoding;
+    nmr_flow flow;
+    bool direct; /* a branch, jump or call whose `target` is known */
+    uint64_t target;
+    bool locked;   /* by a prefix, or an xchg with memory */
+    bool repeated; /* rep, repe or repne on a string instruction */
+    /*
+     * The operands that Intel syntax shows, destination first, without an EVEX write mask. A string
+     * instruction has its memory operands here; the stack slot of push, pop, call and ret is not.
+     */
+    uint8_t operand_count;
+    nmr_operand operands[NMR_MAX_OPERANDS];
+    /* One bit a register, hidden operands and address registers included. A write of 8 or 16 bits
+     * does not count as a read. A nop reads nothing. */
+    uint16_t gprs_read;
+    uint16_t gprs_written;
+    uint32_t vectors_read;
+    uint32_t vectors_written;
+    bool reads_flags;
+    bool writes_flags;
+} nmr_instruction;
+
+/* False when the bytes are no x86-64 instruction, or end in the middle of one. */
+bool nmr_decode(const uint8_t *bytes, size_t size, uint64_t address, nmr_instruction *instruction);
+
+/* The effective address of a memory or address operand. */
+uint64_t nmr_operand_address(const nmr_operand *operand, const nmr_cpu *cpu);
+
+/* The first operand of kind NMR_OPERAND_MEMORY, or NULL. */
+const nmr_operand *nmr_memory_operand(const nmr_instruction *instruction);
+
+#endif

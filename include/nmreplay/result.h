@@ -1,0 +1,128 @@
+/* How a run ended. A result owns all that it points to, and outlives its replay. */
+#ifndef NMREPLAY_RESULT_H
+#define NMREPLAY_RESULT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "nmreplay/case.h"
+#include "nmreplay/error.h"
+
+typedef enum nmr_outcome {
+    NMR_OUTCOME_RETURN,
+    NMR_OUTCOME_TRAP,
+    NMR_OUTCOME_THROW,
+    NMR_OUTCOME_IC_MISS,
+    NMR_OUTCOME_FAULT,
+    NMR_OUTCOME_LIMIT,
+    NMR_OUTCOME_UNSUPPORTED,
+} nmr_outcome;
+
+/* One JVM slot. Both are NULL for a dead slot and for the second slot of a long or double. */
+typedef struct nmr_slot {
+    const char *value; /* in the value syntax, in full */
+    const char *name;  /* the same, except that an object goes by its place: this.segment */
+} nmr_slot;
+
+typedef struct nmr_frame {
+    const char *method; /* pkg.Class::name */
+    int32_t bci;
+    int32_t line; /* 0 when unknown */
+    bool reexecute;
+    bool has_values; /* the input holds the locals and the expression stack */
+    const nmr_slot *locals;
+    size_t local_count;
+    const nmr_slot *stack;
+    size_t stack_count;
+} nmr_frame;
+
+/* The Java state at one pc. */
+typedef struct nmr_frames {
+    const nmr_frame *items; /* innermost first */
+    size_t count;
+    bool has_oop_map;
+    const char *const *oops; /* the locations in the oop map: "r10", "[8]" */
+    size_t oop_count;
+} nmr_frames;
+
+typedef struct nmr_trap {
+    const char *reason; /* HotSpot's short names */
+    const char *action;
+    int32_t request;
+    uint32_t offset; /* of the call, or of the safepoint for a deoptimisation that was asked for */
+    bool requested;  /* by NMR_ACTION_DEOPTIMIZE, not by the code */
+} nmr_trap;
+
+typedef struct nmr_fault {
+    uint64_t pc;
+    uint32_t offset;
+    uint64_t address; /* 0 for a division */
+    bool dispatched;  /* an implicit check: the run went on at `target` */
+    uint32_t target;
+} nmr_fault;
+
+/* Something that the input lacked and the run needed. */
+typedef struct nmr_invention {
+    const char *what; /* a place, or a phrase such as "null check at +0x30" */
+    const char *value;
+} nmr_invention;
+
+typedef struct nmr_block_visits {
+    const char *name;
+    uint32_t offset;
+    uint64_t count;
+} nmr_block_visits;
+
+enum {
+    NMR_RECENT_INSTRUCTIONS = 8,
+};
+
+typedef struct nmr_result {
+    const char *method;
+    nmr_outcome outcome;
+    uint32_t offset;     /* of the instruction at which the run ended */
+    const char *message; /* for a fault, a limit or something unsupported: why; else NULL */
+
+    bool return_type_known;
+    const char *value; /* NULL for void, or when the return type is unknown */
+    uint64_t rax;      /* at the return */
+    uint64_t xmm0;
+
+    const char *exception;  /* dotted class name, for NMR_OUTCOME_THROW */
+    const nmr_trap *trap;   /* for NMR_OUTCOME_TRAP */
+    const nmr_fault *fault; /* the fault that ended the run, or the last one dispatched */
+    nmr_frames frames;      /* where it ended, unless it returned */
+
+    const char *const *args;      /* as the run left them */
+    const char *const *arg_names; /* this, arg0, arg1... */
+    size_t arg_count;
+    const nmr_static *statics; /* those given or touched, as the run left them */
+    size_t static_count;
+
+    uint64_t instructions;
+    uint64_t loop_polls;            /* executed, armed or not */
+    uint64_t safepoints;            /* polls that were taken */
+    const nmr_block_visits *blocks; /* in the order of their first visit */
+    size_t block_count;
+    const nmr_invention *invented;
+    size_t invented_count;
+    uint32_t recent[NMR_RECENT_INSTRUCTIONS]; /* offsets of the last instructions, oldest first */
+    size_t recent_count;
+
+    /* The case with what was invented filled in, and what observers did: it repeats this run. */
+    nmr_case reproducer;
+} nmr_result;
+
+void nmr_result_free(nmr_result *result);
+
+/* The value that the run left at a place. The text lives as long as the result. */
+const char *nmr_result_get(nmr_result *result, const char *place, nmr_error *error);
+
+/* "return", "trap", "throw", "ic_miss", "fault", "limit" or "unsupported". */
+const char *nmr_outcome_name(nmr_outcome outcome);
+
+/* The document that `run --json` prints, which the caller releases with free(). */
+char *nmr_result_json(const nmr_result *result, nmr_error *error);
+
+#endif

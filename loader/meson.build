@@ -1,0 +1,3 @@
+subdir('read')
+subdir('value')
+subdir('analysis')
