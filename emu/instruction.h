@@ -23,7 +23,7 @@ typedef enum nmr_operand_kind {
 
 typedef struct nmr_operand {
     nmr_operand_kind kind;
-    uint8_t size; /* in bytes */
+    uint8_t size; /* in bytes; of a register, its whole width */
     bool read;    /* also set where a write is conditional, as for cmov */
     bool written;
     uint8_t reg;    /* the register's number */
@@ -32,7 +32,8 @@ typedef struct nmr_operand {
     uint8_t index;  /* NMR_NO_REGISTER when absent */
     uint8_t scale;
     /* The immediate, extended as the instruction extends it; or the displacement, which for a
-     * rip-relative operand is the absolute address. */
+     * rip-relative operand is the absolute address. A move to a 32-bit register extends with zeros,
+     * and the operand of a direct branch is its target. */
     int64_t value;
 } nmr_operand;
 
@@ -65,8 +66,16 @@ typedef struct nmr_instruction {
     nmr_flow flow;
     bool direct; /* a branch, jump or call whose `target` is known */
     uint64_t target;
-    bool locked;   /* by a prefix, or an xchg with memory */
-    bool repeated; /* rep, repe or repne on a string instruction */
+    bool locked;          /* by a prefix, or an xchg with memory */
+    bool repeated;        /* rep, repe or repne on a string instruction */
+    bool until_equal;     /* the prefix is repne */
+    bool string;          /* tells the string instructions movsd and cmpsd from the SSE ones */
+    uint8_t operand_size; /* the effective operand size, in bytes */
+    uint8_t write_mask;   /* EVEX: k1 to k7, or 0 for none */
+    bool zeroing;         /* EVEX: masked lanes become zero */
+    bool broadcast;       /* EVEX: the memory operand is one element, for every lane */
+    /* Names what these fields cannot express, such as "32-bit addressing"; otherwise NULL. */
+    const char *peculiarity;
     /*
      * The operands that Intel syntax shows, destination first, without an EVEX write mask. A string
      * instruction has its memory operands here; the stack slot of push, pop, call and ret is not.

@@ -1,0 +1,1 @@
+sources += files('cpu.c', 'disassemble.c', 'instruction.c')
