@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "nmreplay/error.h"
 
 typedef enum nmr_type {
@@ -34,6 +35,9 @@ typedef struct nmr_signature {
 
 /* "int", "reference", "unknown". */
 const char *nmr_type_name(nmr_type type);
+
+/* The primitive type with this Java name; unknown for any other name. */
+nmr_type nmr_primitive_named(nmr_text name);
 
 /* The bytes of a primitive; 0 for any other type. */
 uint32_t nmr_type_size(nmr_type type);

@@ -11,6 +11,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/map.h"
 #include "loader/value/type.h"
 #include "nmreplay/error.h"
 
@@ -59,11 +60,22 @@ struct nmr_value {
 /* The labels that literals have defined. Literals of one case share them. All zero is empty. */
 typedef struct nmr_labels {
     NMR_ARRAY(nmr_value *) values;
+    nmr_map positions; /* from a label to its index in `values`, plus one */
 } nmr_labels;
 
+/* NULL unless the label is defined. */
 nmr_value *nmr_labels_find(const nmr_labels *labels, uint32_t label);
 
-/* Parses one whole literal. An error quotes it and gives the column. */
+/*
+ * A literal may use a label that a later one defines; until then its node is a `?` with that label.
+ * So once the last literal of a case is parsed, this fails for a label that is still undefined.
+ */
+bool nmr_labels_check(const nmr_labels *labels, nmr_error *error);
+
+/*
+ * Parses one whole literal. An error quotes it and gives the column. With NULL for `labels` the
+ * literal stands alone, and must define each label that it uses.
+ */
 nmr_value *nmr_value_parse(nmr_arena *arena, const char *literal, nmr_labels *labels,
                            nmr_error *error);
 
