@@ -1,0 +1,1 @@
+sources += files('case.c', 'document.c', 'result.c', 'source.c')
