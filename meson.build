@@ -48,8 +48,6 @@ nmreplay_dep = declare_dependency(
 
 cli_sources = []
 subdir('cli')
-if cli_sources.length() > 0
-  nmreplay = executable('nmreplay', cli_sources, c_args: strict_args, dependencies: nmreplay_dep)
-endif
+nmreplay = executable('nmreplay', cli_sources, c_args: strict_args, dependencies: nmreplay_dep)
 
 subdir('tests')
