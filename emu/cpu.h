@@ -32,6 +32,19 @@ enum {
     NMR_MASK_COUNT = 8,
 };
 
+/* The bits of rflags that the machine keeps. */
+enum {
+    NMR_FLAG_CARRY = 0x001,
+    NMR_FLAG_PARITY = 0x004,
+    NMR_FLAG_ADJUST = 0x010,
+    NMR_FLAG_ZERO = 0x040,
+    NMR_FLAG_SIGN = 0x080,
+    NMR_FLAG_DIRECTION = 0x400,
+    NMR_FLAG_OVERFLOW = 0x800,
+    NMR_STATUS_FLAGS = NMR_FLAG_CARRY | NMR_FLAG_PARITY | NMR_FLAG_ADJUST | NMR_FLAG_ZERO |
+                       NMR_FLAG_SIGN | NMR_FLAG_OVERFLOW,
+};
+
 typedef union nmr_vector {
     uint8_t u8[NMR_VECTOR_SIZE];
     uint16_t u16[NMR_VECTOR_SIZE / 2];

@@ -4,8 +4,6 @@
 #include <Zydis/Zydis.h>
 
 enum {
-    STATUS_FLAGS = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF |
-                   ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF,
     VEX_REGISTERS = 0xffff,
 };
 
@@ -217,9 +215,12 @@ static void convert_prefixes(const ZydisDecodedInstruction *decoded, nmr_instruc
     }
 }
 
-/* Processors disagree on what an operand-size prefix does to a branch. */
-static void check_transfer(const ZydisDecodedInstruction *decoded, nmr_instruction *instruction) {
-    if (instruction->flow == NMR_FLOW_NEXT || instruction->flow == NMR_FLOW_HALT) {
+/* An operand-size prefix narrows a stack slot, and processors disagree on its effect on a branch.
+ */
+static void check_width(const ZydisDecodedInstruction *decoded, nmr_instruction *instruction) {
+    bool transfers = instruction->flow != NMR_FLOW_NEXT && instruction->flow != NMR_FLOW_HALT;
+    if (!transfers && decoded->mnemonic != ZYDIS_MNEMONIC_PUSH &&
+        decoded->mnemonic != ZYDIS_MNEMONIC_LEAVE) {
         return;
     }
     if (decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) {
@@ -229,6 +230,24 @@ static void check_transfer(const ZydisDecodedInstruction *decoded, nmr_instructi
         if (decoded->raw.prefixes[i].value == 0x66) {
             instruction->peculiarity = "an operand-size prefix";
         }
+    }
+}
+
+/* Encodings that no assembler produces, and that processors or emulators read differently. */
+static bool is_reserved(const ZydisDecodedInstruction *decoded) {
+    for (size_t i = 0; i + 1 < decoded->raw.prefix_count; i++) {
+        bool is_rex = (decoded->raw.prefixes[i].value & 0xf0) == 0x40;
+        if (is_rex) {
+            return true;
+        }
+    }
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+        return decoded->opcode != 0x90 && decoded->opcode != 0x1f;
+    case ZYDIS_MNEMONIC_TEST:
+        return decoded->opcode >= 0xf6 && decoded->raw.modrm.reg != 0;
+    default:
+        return false;
     }
 }
 
@@ -254,12 +273,15 @@ bool nmr_decode(const uint8_t *bytes, size_t size, uint64_t address, nmr_instruc
     if (flags != NULL) {
         ZydisAccessedFlagsMask written =
             flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
-        instruction->reads_flags = (flags->tested & STATUS_FLAGS) != 0;
-        instruction->writes_flags = (written & STATUS_FLAGS) != 0;
+        instruction->reads_flags = (flags->tested & NMR_STATUS_FLAGS) != 0;
+        instruction->writes_flags = (written & NMR_STATUS_FLAGS) != 0;
     }
     convert_operands(&decoded, operands, instruction);
     convert_prefixes(&decoded, instruction);
-    check_transfer(&decoded, instruction);
+    check_width(&decoded, instruction);
+    if (is_reserved(&decoded)) {
+        instruction->peculiarity = "a reserved encoding";
+    }
     return true;
 }
 

@@ -35,6 +35,7 @@ typedef enum nmr_verdict {
  * for each of its accesses, the division check, its execution, `stored` for each write. A repeated
  * string instruction counts once and has one `before`, and accesses for each element; an element
  * after the first is also counted, so that the budget bounds it. Any callback may be NULL.
+ * A misaligned access stops before `access` is called, and one beyond NMR_ADDRESS_LIMIT after it.
  */
 typedef struct nmr_machine_client {
     /* For marked instructions. It may edit memory and any register but rip. */
@@ -80,7 +81,8 @@ void nmr_machine_free(nmr_machine *machine);
 /*
  * Makes bytes executable at an address, and readable through the memory, across resets. The client
  * must refuse writes to them. `marks` has a byte for each of them, which the client owns and may
- * change between runs: `before` is called where it is not zero.
+ * change between runs: `before` is called where it is not zero. It may be NULL. Code must not
+ * overlap other code, and cannot be added from a callback.
  */
 bool nmr_machine_add_code(nmr_machine *machine, uint64_t address, const uint8_t *bytes, size_t size,
                           const uint8_t *marks, nmr_error *error);

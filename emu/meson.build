@@ -1,1 +1,17 @@
-sources += files('cpu.c', 'disassemble.c', 'instruction.c')
+sources += files(
+  'code.c',
+  'cpu.c',
+  'disassemble.c',
+  'forms/bits.c',
+  'forms/control.c',
+  'forms/form.c',
+  'forms/integer.c',
+  'forms/operand.c',
+  'forms/strings.c',
+  'forms/vector_moves.c',
+  'instruction.c',
+  'machine.c',
+  'memory.c',
+  'step.c',
+  'unicorn/engine.c',
+)

@@ -1,0 +1,111 @@
+/* Finding an instruction's form in the tables, and naming it. */
+#include "emu/forms/form.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+static const nmr_form_family *const FAMILIES[] = {
+    &nmr_integer_forms, &nmr_control_forms,     &nmr_bit_forms,
+    &nmr_string_forms,  &nmr_vector_move_forms,
+};
+
+static const struct {
+    nmr_operand_kind kind;
+    uint8_t size; /* 0 for any */
+    uint32_t bit;
+    const char *name;
+} CLASSES[] = {
+    {NMR_OPERAND_GPR, 1, NMR_R8BIT, "r8"},
+    {NMR_OPERAND_GPR, 2, NMR_R16BIT, "r16"},
+    {NMR_OPERAND_GPR, 4, NMR_R32BIT, "r32"},
+    {NMR_OPERAND_GPR, 8, NMR_R64BIT, "r64"},
+    {NMR_OPERAND_MEMORY, 1, NMR_M8, "m8"},
+    {NMR_OPERAND_MEMORY, 2, NMR_M16, "m16"},
+    {NMR_OPERAND_MEMORY, 4, NMR_M32, "m32"},
+    {NMR_OPERAND_MEMORY, 8, NMR_M64, "m64"},
+    {NMR_OPERAND_MEMORY, 16, NMR_M128, "m128"},
+    {NMR_OPERAND_MEMORY, 32, NMR_M256, "m256"},
+    {NMR_OPERAND_MEMORY, 64, NMR_M512, "m512"},
+    {NMR_OPERAND_MEMORY, 0, NMR_UNCLASSIFIED, "m"},
+    {NMR_OPERAND_VECTOR, 16, NMR_XMM, "xmm"},
+    {NMR_OPERAND_VECTOR, 32, NMR_YMM, "ymm"},
+    {NMR_OPERAND_VECTOR, 64, NMR_ZMM, "zmm"},
+    {NMR_OPERAND_MASK, 0, NMR_OPMASK, "k"},
+    {NMR_OPERAND_IMMEDIATE, 0, NMR_IMMEDIATE, "imm"},
+    {NMR_OPERAND_ADDRESS, 0, NMR_ADDRESS, "m"},
+    {NMR_OPERAND_OTHER, 0, NMR_UNCLASSIFIED, "reg"}, /* last: it takes what is left */
+};
+
+static size_t class_index(const nmr_operand *operand) {
+    size_t i = 0;
+    while (i + 1 < NMR_COUNT(CLASSES) &&
+           (CLASSES[i].kind != operand->kind ||
+            (CLASSES[i].size != 0 && CLASSES[i].size != operand->size))) {
+        i++;
+    }
+    return i;
+}
+
+uint32_t nmr_operand_class(const nmr_operand *operand) {
+    return CLASSES[class_index(operand)].bit;
+}
+
+const nmr_form_family *nmr_form_family_at(size_t index) {
+    return index < NMR_COUNT(FAMILIES) ? FAMILIES[index] : NULL;
+}
+
+static bool matches(const nmr_form *form, const nmr_instruction *instruction) {
+    if (form->mnemonic != instruction->mnemonic ||
+        ((form->traits & NMR_TRAIT_STRING) != 0) != instruction->string ||
+        (instruction->write_mask != 0 && (form->traits & NMR_TRAIT_MASKABLE) == 0) ||
+        (instruction->broadcast && (form->traits & NMR_TRAIT_BROADCASTS) == 0)) {
+        return false;
+    }
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        if ((form->operands[i] & nmr_operand_class(&instruction->operands[i])) == 0) {
+            return false;
+        }
+    }
+    return instruction->operand_count == NMR_MAX_OPERANDS ||
+           form->operands[instruction->operand_count] == 0;
+}
+
+const nmr_form *nmr_form_of(const nmr_instruction *instruction) {
+    if (instruction->peculiarity != NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < NMR_COUNT(FAMILIES); i++) {
+        for (size_t row = 0; row < FAMILIES[i]->count; row++) {
+            if (matches(&FAMILIES[i]->forms[row], instruction)) {
+                return &FAMILIES[i]->forms[row];
+            }
+        }
+    }
+    return NULL;
+}
+
+static void append(char name[NMR_STOP_REASON_SIZE], const char *first, const char *second) {
+    size_t length = strlen(name);
+    snprintf(name + length, NMR_STOP_REASON_SIZE - length, "%s%s", first, second);
+}
+
+void nmr_form_name(const nmr_instruction *instruction, char name[NMR_STOP_REASON_SIZE]) {
+    name[0] = '\0';
+    append(name, instruction->repeated ? "rep " : "",
+           ZydisMnemonicGetString(instruction->mnemonic));
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        const nmr_operand *operand = &instruction->operands[i];
+        append(name, i == 0 ? " " : ", ", CLASSES[class_index(operand)].name);
+        if (i == 0 && instruction->write_mask != 0) {
+            append(name, " {k}", instruction->zeroing ? "{z}" : "");
+        }
+        if (operand->kind == NMR_OPERAND_MEMORY && instruction->broadcast) {
+            append(name, " ", "{broadcast}");
+        }
+    }
+    if (instruction->peculiarity != NULL) {
+        append(name, " with ", instruction->peculiarity);
+    }
+}
