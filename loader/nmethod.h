@@ -77,7 +77,10 @@ typedef struct nmr_oop_map_entry {
     nmr_location base; /* of a derived pointer, or the register that was saved */
 } nmr_oop_map_entry;
 
-/* At the return address of a call, or at the first byte of a loop poll. */
+/*
+ * At the return address of a call, or at the first byte of a loop poll. For an athrow, C1 puts it
+ * at the `mov rdx, pc` before its call to the runtime.
+ */
 typedef struct nmr_oop_map {
     uint32_t offset;
     NMR_ARRAY(nmr_oop_map_entry) entries;

@@ -1,0 +1,51 @@
+/* Cutting a log into listings. One runs from its header to the next, or to the end of the log. */
+#ifndef NMR_LOADER_READ_FRAME_FRAMER_H
+#define NMR_LOADER_READ_FRAME_FRAMER_H
+
+#include "base/buffer.h"
+#include "loader/read/frame/header.h"
+#include "loader/read/listing/draft.h"
+#include "loader/read/source/lines.h"
+
+/* Start with all zero and open `lines`. */
+typedef struct nmr_framer {
+    nmr_lines lines;
+    nmr_stated_facts facts;
+    size_t count; /* of listings so far */
+    bool saw_code;
+
+    /* The header that ended the last listing. It points into the line last read. */
+    bool has_header;
+    nmr_header header;
+
+    /* The latest OptoAssembly, which is printed before the header of its nmethod. */
+    nmr_arena opto_arena;
+    nmr_buffer opto;
+    int64_t opto_id;
+    uint64_t opto_line; /* as `lines.count` */
+    bool in_opto;
+
+    /* The first sign of code in a form that is not read. */
+    const char *foreign_form;
+    uint64_t foreign_line;
+    uint64_t first_header_line;
+} nmr_framer;
+
+/* Reads up to the next header, after which `has_header` says whether there is one. */
+bool nmr_framer_seek(nmr_framer *framer, nmr_error *error);
+
+/* Starts a draft from that header. NULL when memory is short. */
+nmr_draft *nmr_framer_begin(const nmr_framer *framer);
+
+/*
+ * Reads the listing under that header into the draft, or passes over it when the draft is NULL.
+ * `counts` is false when it was only a first print of the header that follows.
+ */
+bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error);
+
+/* At the end of the input: fails, with advice, if it held no code. */
+bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error);
+
+void nmr_framer_close(nmr_framer *framer);
+
+#endif

@@ -1,0 +1,192 @@
+/* Telling which part of a listing a line is, even when other output is glued to its start. */
+#include "loader/read/listing/names.h"
+#include "loader/read/listing/parts.h"
+#include "loader/read/scan.h"
+
+typedef enum label {
+    LABEL_ENTRY,
+    LABEL_VERIFIED_ENTRY,
+    LABEL_EXCEPTION_HANDLER,
+    LABEL_DEOPT_HANDLER,
+    LABEL_COUNT,
+} label;
+
+static const char *const label_texts[LABEL_COUNT] = {
+    [LABEL_ENTRY] = "[Entry Point]",
+    [LABEL_VERIFIED_ENTRY] = "[Verified Entry Point]",
+    [LABEL_EXCEPTION_HANDLER] = "[Exception Handler]",
+    [LABEL_DEOPT_HANDLER] = "[Deopt Handler Code]",
+};
+
+/* What shows, outside a row or comment, that a listing is not one that can be read. */
+static const struct {
+    const char *mark;
+    const char *defect;
+} refusals[] = {
+    {"# {method}*&apos;*", "the listing is escaped as XML, a form that is not read"},
+    {"# this:*c_rarg*", "the code is not x86-64"},
+    {"# parm*c_rarg*", "the code is not x86-64"},
+    {"[Disassembling for mach='aarch64'*", "the code is not x86-64"},
+    {"[Disassembling for mach='i386']*", "the code is 32-bit x86"},
+};
+
+static void attach_labels(nmr_draft *draft, uint32_t offset) {
+    nmr_nmethod *nmethod = draft->nmethod;
+    uint32_t *const entries[LABEL_COUNT] = {
+        [LABEL_ENTRY] = &nmethod->unverified_entry,
+        [LABEL_VERIFIED_ENTRY] = &nmethod->verified_entry,
+        [LABEL_EXCEPTION_HANDLER] = &nmethod->exception_handler,
+        [LABEL_DEOPT_HANDLER] = &nmethod->deopt_handler,
+    };
+    for (uint32_t i = 0; i < LABEL_COUNT; i++) {
+        if ((draft->pending_labels >> i & 1) != 0 && *entries[i] == NMR_NO_OFFSET) {
+            *entries[i] = offset;
+            draft->marks[offset] |= NMR_BYTE_TARGET;
+        }
+    }
+    draft->pending_labels = 0;
+    /* In hex a block's name would be as rounded as any other note. */
+    if (draft->has_pending_block && draft->form == NMR_FORM_TEXT &&
+        nmr_block_note_at(nmethod, offset) == NULL) {
+        draft->pending_block.offset = offset;
+        (void)NMR_PUSH(&nmethod->arena, nmethod->block_notes, draft->pending_block);
+    }
+    draft->has_pending_block = false;
+}
+
+static void read_code_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
+    if (draft->row != NMR_NO_OFFSET && offset < draft->row) {
+        nmr_draft_defect(draft, draft->line, "the rows of the listing are out of order");
+        return;
+    }
+    const size_t semicolon = nmr_text_find(text, ";");
+    nmr_text code = nmr_text_head(text, semicolon);
+    nmr_text_skip_spaces(&code);
+    if (draft->form == NMR_FORM_NONE) {
+        draft->form = code.length == 0 || nmr_looks_like_hex(code) ? NMR_FORM_HEX : NMR_FORM_TEXT;
+    }
+    if (draft->form == NMR_FORM_HEX) {
+        nmr_read_hex_row(draft, offset, code);
+    } else {
+        nmr_read_text_row(draft, offset, code);
+    }
+    draft->row = offset;
+    attach_labels(draft, offset);
+    if (semicolon != NMR_NOT_FOUND) {
+        nmr_read_comment(draft, nmr_text_tail(text, semicolon + 1));
+    }
+}
+
+static bool read_row(nmr_draft *draft, nmr_text line) {
+    for (size_t at; (at = nmr_text_find(line, "0x")) != NMR_NOT_FOUND;) {
+        nmr_text rest = nmr_text_tail(line, at);
+        uint64_t address = 0;
+        if (nmr_take_row_address(&rest, &address)) {
+            const uint32_t offset = nmr_draft_offset(draft, address);
+            if (offset != NMR_NO_OFFSET) {
+                read_code_row(draft, offset, rest);
+                return true;
+            }
+            if (nmr_read_constant_row(draft, address, rest)) {
+                return true;
+            }
+        }
+        line = nmr_text_tail(line, at + 2);
+    }
+    return false;
+}
+
+/* `# this: rsi:rsi = 'Point'` and `# parm0: rdx = int`. */
+static void read_argument(nmr_draft *draft, nmr_text place, bool is_receiver) {
+    nmr_nmethod *nmethod = draft->nmethod;
+    if (nmethod->receiver == NMR_PRESENCE_UNKNOWN) {
+        nmethod->receiver = is_receiver ? NMR_PRESENCE_YES : NMR_PRESENCE_NO;
+    }
+    nmr_text_skip_spaces(&place);
+    if (!draft->saw_integer_argument && nmr_text_starts_with(place, "r")) {
+        draft->saw_integer_argument = true;
+        draft->clues |= nmr_text_starts_with(place, "rsi")   ? NMR_CLUE_FIRST_ARGUMENT_RSI
+                        : nmr_text_starts_with(place, "rdx") ? NMR_CLUE_FIRST_ARGUMENT_RDX
+                                                             : 0;
+    }
+}
+
+static bool read_method_line(nmr_draft *draft, nmr_text line) {
+    nmr_nmethod *nmethod = draft->nmethod;
+    nmr_printed_method method;
+    if (nmr_skip_past(&line, "# {method}")) {
+        if (nmethod->info.signature == NULL && nmr_parse_method(line, &method)) {
+            nmethod->info.signature = nmr_text_copy(&nmethod->arena, method.signature);
+        }
+    } else if (nmr_skip_past(&line, "# this:")) {
+        read_argument(draft, line, true);
+    } else if (nmr_skip_past(&line, "# parm") && nmr_skip_past(&line, ":")) {
+        read_argument(draft, line, false);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool read_label(nmr_draft *draft, nmr_text line) {
+    for (uint32_t i = 0; i < LABEL_COUNT; i++) {
+        if (nmr_contains(line, label_texts[i])) {
+            draft->pending_labels |= 1U << i;
+            return true;
+        }
+    }
+    if (nmr_contains(line, "[/MachCode]") || nmr_contains(line, "[/Disassembly]")) {
+        draft->ended = true;
+        return true;
+    }
+    if (draft->form == NMR_FORM_NONE && draft->code != NULL && nmr_contains(line, "[MachCode]")) {
+        draft->form = NMR_FORM_HEX;
+        return true;
+    }
+    return nmr_contains(line, "[Stub Code]");
+}
+
+/* A comment that continues a row is indented far, which other output before it does not change. */
+static bool read_continuation(nmr_draft *draft, nmr_text line) {
+    if (!nmr_text_take(&line, ";") && !nmr_skip_past(&line, "        ;")) {
+        return false;
+    }
+    nmr_read_comment(draft, line);
+    return true;
+}
+
+static void check_refusals(nmr_draft *draft, nmr_text line) {
+    for (size_t i = 0; i < NMR_COUNT(refusals); i++) {
+        if (nmr_text_matches(line, refusals[i].mark)) {
+            nmr_draft_defect(draft, draft->line, "%s", refusals[i].defect);
+        }
+    }
+}
+
+static bool read_listing_line(nmr_draft *draft, nmr_text line) {
+    nmr_text text = line;
+    nmr_text_skip_spaces(&text);
+    if (text.length == 0 || nmr_read_desc_line(draft, text) || draft->ended) {
+        return false;
+    }
+    if (text.data[0] == ';') {
+        return read_continuation(draft, text);
+    }
+    if (read_row(draft, text) || read_continuation(draft, text)) {
+        return true;
+    }
+    check_refusals(draft, text);
+    if ((draft->form == NMR_FORM_NONE && nmr_read_size_rows(draft, text)) ||
+        read_label(draft, text) || read_method_line(draft, text)) {
+        return true;
+    }
+    nmr_read_hex_remnant(draft, line);
+    return false;
+}
+
+void nmr_draft_read_line(nmr_draft *draft, nmr_text line, uint64_t number) {
+    draft->line = number;
+    if (read_listing_line(draft, line)) {
+        draft->last_line = number;
+    }
+}

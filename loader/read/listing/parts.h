@@ -1,0 +1,36 @@
+/* The readers of each part of a listing. Those that return a bool say whether the line was theirs.
+ */
+#ifndef NMR_LOADER_READ_LISTING_PARTS_H
+#define NMR_LOADER_READ_LISTING_PARTS_H
+
+#include "loader/read/listing/draft.h"
+
+/* sizes.c */
+bool nmr_read_size_rows(nmr_draft *draft, nmr_text line);
+bool nmr_read_constant_row(nmr_draft *draft, uint64_t address, nmr_text text);
+
+/* hex.c. `text` is what follows the address, and is empty on a row that only has notes. */
+bool nmr_looks_like_hex(nmr_text text);
+void nmr_read_hex_row(nmr_draft *draft, uint32_t offset, nmr_text text);
+void nmr_read_hex_remnant(nmr_draft *draft, nmr_text line);
+void nmr_close_hex_rows(nmr_draft *draft);
+
+/* disassembly.c */
+void nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text);
+void nmr_close_text_rows(nmr_draft *draft);
+
+/* notes.c. `comment` is what follows the semicolon. */
+void nmr_read_comment(nmr_draft *draft, nmr_text comment);
+/* `pkg.Class::method@12 (line 3)`; consumes that much. */
+bool nmr_take_scope_frame(nmr_arena *arena, nmr_text *text, nmr_scope_frame *frame);
+/* A register's name, or `[16]`. */
+bool nmr_take_location(nmr_text *text, nmr_location *location);
+/* `B2: # out( B12 B3 ) <- in( B1 )`, or the older `B2: # B12 B3 <- B1`. */
+bool nmr_parse_block(nmr_arena *arena, nmr_text text, nmr_block_note *block);
+
+/* descs.c */
+bool nmr_read_desc_line(nmr_draft *draft, nmr_text line);
+/* Adds what a debug JVM prints around the code, once the notes have been placed. */
+void nmr_apply_debug_tables(nmr_draft *draft);
+
+#endif
