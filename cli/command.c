@@ -210,6 +210,14 @@ bool nmr_reject(nmr_error *error, const char *format, ...) {
     return false;
 }
 
+bool nmr_blame(nmr_error *error, const char *path, uint64_t line) {
+    if (error->file[0] == '\0') {
+        snprintf(error->file, sizeof(error->file), "%s", strcmp(path, "-") == 0 ? "<stdin>" : path);
+        error->line = line;
+    }
+    return false;
+}
+
 nmr_exit nmr_report(nmr_invocation *invocation, const nmr_error *error) {
     nmr_output_flush(&invocation->out);
     nmr_print_error(&invocation->err, error);

@@ -80,6 +80,9 @@ bool nmr_option_choice(const nmr_invocation *invocation, const char *name,
 /* Fills an error about the user's input, and returns false. */
 bool nmr_reject(nmr_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Gives a file and line to an error that has none, and returns false. */
+bool nmr_blame(nmr_error *error, const char *path, uint64_t line);
+
 /* Prints an error after what standard output holds so far, and gives NMR_EXIT_BAD_INPUT. */
 nmr_exit nmr_report(nmr_invocation *invocation, const nmr_error *error);
 

@@ -1,0 +1,172 @@
+/* The case that a command line describes: a saved one, with the other options laid over it. */
+#include "cli/inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const nmr_option nmr_input_options[] = {
+    {.name = "arg",
+     .letter = 'a',
+     .argument = "VALUE",
+     .help = "the next argument, the receiver first"},
+    {.name = "static", .argument = "CLASS.FIELD=VALUE", .help = "a static field"},
+    {.name = "mock", .argument = "CALLEE[=VALUE]", .help = "what a call returns"},
+    {.name = "mock-throw", .argument = "CALLEE=CLASS", .help = "what a call throws"},
+    {.name = "case", .argument = "FILE", .help = "start from a saved case"},
+    {.name = "seed", .argument = "N", .help = "of what is invented; 0 by default"},
+    {.name = "max-instructions", .argument = "N", .help = "the budget; 100000000 by default"},
+    {0},
+};
+
+const nmr_option nmr_state_options[] = {
+    {.name = "entry", .argument = "ENTRY", .help = "verified (default), unverified or ic-miss"},
+    {.name = "polls-armed", .help = "every safepoint poll is taken"},
+    {.name = "entry-barrier-armed", .help = "the entry barrier calls its stub"},
+    {.name = "tlab-full", .help = "every allocation takes its slow stub"},
+    {.name = "marking", .help = "concurrent marking is on"},
+    {.name = "satb-queue-full", .help = "the first SATB entry takes the leaf call"},
+    {.name = "card-queue-full", .help = "the first dirty card takes the leaf call"},
+    {.name = "cards", .argument = "CARD", .help = "clean (default), dirty or young"},
+    {0},
+};
+
+static const char *const entries[] = {
+    [NMR_ENTRY_VERIFIED] = "verified",
+    [NMR_ENTRY_UNVERIFIED] = "unverified",
+    [NMR_ENTRY_IC_MISS] = "ic-miss",
+    NULL,
+};
+
+static const char *const cards[] = {
+    [NMR_CARD_CLEAN] = "clean",
+    [NMR_CARD_DIRTY] = "dirty",
+    [NMR_CARD_YOUNG] = "young",
+    NULL,
+};
+
+static bool read_settings(nmr_case *input, const nmr_invocation *invocation, nmr_error *error) {
+    nmr_runtime_state *state = &input->state;
+    state->polls_armed |= nmr_option_value(invocation, "polls-armed") != NULL;
+    state->entry_barrier_armed |= nmr_option_value(invocation, "entry-barrier-armed") != NULL;
+    state->tlab_full |= nmr_option_value(invocation, "tlab-full") != NULL;
+    state->marking |= nmr_option_value(invocation, "marking") != NULL;
+    state->satb_queue_full |= nmr_option_value(invocation, "satb-queue-full") != NULL;
+    state->card_queue_full |= nmr_option_value(invocation, "card-queue-full") != NULL;
+    unsigned entry = input->entry;
+    unsigned card = state->cards;
+    const bool valid = nmr_option_choice(invocation, "entry", entries, &entry, error) &&
+                       nmr_option_choice(invocation, "cards", cards, &card, error) &&
+                       nmr_option_number(invocation, "seed", 0, UINT64_MAX, &input->seed, error) &&
+                       nmr_option_number(invocation, "max-instructions", 1, UINT64_MAX,
+                                         &input->max_instructions, error);
+    input->entry = (nmr_entry)entry;
+    state->cards = (nmr_card)card;
+    return valid;
+}
+
+/* Splits NAME=VALUE at its first `=`. Without one, `*value` is NULL. */
+static bool split(nmr_inputs *inputs, const nmr_given_option *given, bool needs_value,
+                  const char **name, const char **value, nmr_error *error) {
+    const size_t length = strcspn(given->value, "=");
+    *value = given->value[length] == '=' ? given->value + length + 1 : NULL;
+    if (length == 0 || (*value == NULL ? needs_value : **value == '\0')) {
+        return nmr_reject(error, "--%s takes %s, not '%s'", given->option->name,
+                          given->option->argument, given->value);
+    }
+    *name = inputs->names[inputs->name_count++] = strndup(given->value, length);
+    return *name != NULL || nmr_reject(error, "out of memory");
+}
+
+static void put_static(nmr_inputs *inputs, nmr_static added) {
+    size_t at = 0;
+    while (at < inputs->input.static_count && strcmp(inputs->statics[at].place, added.place) != 0) {
+        at++;
+    }
+    inputs->statics[at] = added;
+    inputs->input.static_count += at == inputs->input.static_count;
+}
+
+static bool read_literal(nmr_inputs *inputs, const nmr_given_option *given, size_t *arg_count,
+                         nmr_error *error) {
+    const char *option = given->option->name;
+    const bool throws = strcmp(option, "mock-throw") == 0;
+    if (strcmp(option, "arg") == 0) {
+        inputs->args[(*arg_count)++] = given->value;
+    } else if (strcmp(option, "static") == 0) {
+        nmr_static added = {.place = ""};
+        if (!split(inputs, given, true, &added.place, &added.value, error)) {
+            return false;
+        }
+        put_static(inputs, added);
+    } else if (throws || strcmp(option, "mock") == 0) {
+        nmr_mock *mock = &inputs->mocks[inputs->input.mock_count++];
+        if (!split(inputs, given, throws, &mock->callee, throws ? &mock->exception : &mock->value,
+                   error)) {
+            return false;
+        }
+    } else {
+        return true;
+    }
+    inputs->file = NULL;
+    return true;
+}
+
+static bool read_literals(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_error *error) {
+    nmr_case *input = &inputs->input;
+    const nmr_case saved = *input;
+    const size_t room = invocation->given_count + 1;
+    input->args = inputs->args = calloc(saved.arg_count + room, sizeof(*inputs->args));
+    input->statics = inputs->statics = calloc(saved.static_count + room, sizeof(nmr_static));
+    input->mocks = inputs->mocks = calloc(saved.mock_count + room, sizeof(nmr_mock));
+    inputs->names = calloc(room, sizeof(*inputs->names));
+    if (!inputs->args || !inputs->statics || !inputs->mocks || !inputs->names) {
+        return nmr_reject(error, "out of memory");
+    }
+    input->static_count = 0;
+    for (; input->static_count < saved.static_count; input->static_count++) {
+        inputs->statics[input->static_count] = saved.statics[input->static_count];
+    }
+    input->arg_count = 0;
+    input->mock_count = 0;
+    for (size_t i = 0; i < invocation->given_count; i++) {
+        if (!read_literal(inputs, &invocation->given[i], &input->arg_count, error)) {
+            return false;
+        }
+    }
+    for (; input->arg_count < saved.arg_count; input->arg_count++) {
+        inputs->args[input->arg_count] = saved.args[input->arg_count];
+    }
+    /* The first mock that matches is used, so the saved ones go last. */
+    for (size_t i = 0; i < saved.mock_count; i++) {
+        inputs->mocks[input->mock_count++] = saved.mocks[i];
+    }
+    return true;
+}
+
+bool nmr_inputs_read(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_error *error) {
+    const char *path = nmr_option_value(invocation, "case");
+    *inputs = (nmr_inputs){.file = path};
+    if (path != NULL) {
+        if (strcmp(path, "-") == 0 && strcmp(invocation->operands[0], "-") == 0) {
+            return nmr_reject(error, "the dump and the case cannot both be standard input");
+        }
+        inputs->loaded = nmr_case_load(path, error);
+        if (inputs->loaded == NULL) {
+            return false;
+        }
+        inputs->input = *inputs->loaded;
+    }
+    return read_settings(&inputs->input, invocation, error) &&
+           read_literals(inputs, invocation, error);
+}
+
+void nmr_inputs_free(nmr_inputs *inputs) {
+    for (size_t i = 0; i < inputs->name_count; i++) {
+        free(inputs->names[i]);
+    }
+    free(inputs->names);
+    free(inputs->mocks);
+    free(inputs->statics);
+    free(inputs->args);
+    nmr_case_free(inputs->loaded);
+}
