@@ -7,6 +7,8 @@
 #include <Zydis/Zydis.h>
 #include <capstone.h>
 
+#include "emu/instruction.h"
+
 struct nmr_disassembler {
     csh capstone;
     cs_insn *scratch;
@@ -82,10 +84,11 @@ size_t nmr_disassemble(nmr_disassembler *disassembler, const uint8_t *bytes, siz
                        uint64_t address, char text[NMR_DISASSEMBLY_SIZE]) {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    nmr_instruction instruction;
     text[0] = '\0';
-    if (ZYAN_FAILED(
-            ZydisDecoderDecodeFull(&disassembler->decoder, bytes, size, &decoded, operands)) ||
-        decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) {
+    if (!nmr_decode(bytes, size, address, &instruction) ||
+        ZYAN_FAILED(
+            ZydisDecoderDecodeFull(&disassembler->decoder, bytes, size, &decoded, operands))) {
         return 0;
     }
     /* Capstone 4 gives some EVEX forms the wrong operands, and no error. */

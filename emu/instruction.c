@@ -215,6 +215,15 @@ static void convert_prefixes(const ZydisDecodedInstruction *decoded, nmr_instruc
     }
 }
 
+static bool has_prefix(const ZydisDecodedInstruction *decoded, uint8_t prefix) {
+    for (size_t i = 0; i < decoded->raw.prefix_count; i++) {
+        if (decoded->raw.prefixes[i].value == prefix) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* An operand-size prefix narrows a stack slot, and processors disagree on its effect on a branch.
  */
 static void check_width(const ZydisDecodedInstruction *decoded, nmr_instruction *instruction) {
@@ -226,10 +235,8 @@ static void check_width(const ZydisDecodedInstruction *decoded, nmr_instruction 
     if (decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) {
         instruction->peculiarity = "a far target";
     }
-    for (size_t i = 0; i < decoded->raw.prefix_count; i++) {
-        if (decoded->raw.prefixes[i].value == 0x66) {
-            instruction->peculiarity = "an operand-size prefix";
-        }
+    if (has_prefix(decoded, 0x66)) {
+        instruction->peculiarity = "an operand-size prefix";
     }
 }
 
@@ -244,11 +251,22 @@ static bool is_reserved(const ZydisDecodedInstruction *decoded) {
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
         return decoded->opcode != 0x90 && decoded->opcode != 0x1f;
+    case ZYDIS_MNEMONIC_PAUSE: /* an exchange with r8, on some processors */
+        return decoded->raw.rex.B != 0;
+    case ZYDIS_MNEMONIC_MOV: /* a REX bit that extends the opcode's own field */
+        return (decoded->opcode == 0xc6 || decoded->opcode == 0xc7) && decoded->raw.rex.R != 0;
     case ZYDIS_MNEMONIC_TEST:
         return decoded->opcode >= 0xf6 && decoded->raw.modrm.reg != 0;
     default:
         return false;
     }
+}
+
+/* Zydis also knows the encodings of a coprocessor that no x86-64 CPU shares. */
+static bool is_knights_corner(const ZydisDecodedInstruction *decoded) {
+    ZydisISAExt extension = decoded->meta.isa_ext;
+    return extension == ZYDIS_ISA_EXT_KNC || extension == ZYDIS_ISA_EXT_KNCE ||
+           extension == ZYDIS_ISA_EXT_KNCV;
 }
 
 bool nmr_decode(const uint8_t *bytes, size_t size, uint64_t address, nmr_instruction *instruction) {
@@ -257,7 +275,7 @@ bool nmr_decode(const uint8_t *bytes, size_t size, uint64_t address, nmr_instruc
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     if (ZYAN_FAILED(ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) ||
         ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)) ||
-        decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) {
+        is_knights_corner(&decoded)) {
         return false;
     }
     *instruction = (nmr_instruction){

@@ -1,0 +1,3 @@
+unit_tests += {
+  'hardware': files('native.c', 'sample.c', 'test_hardware.c'),
+}

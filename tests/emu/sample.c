@@ -1,0 +1,323 @@
+/* Drawing encodings, and the states to run them in. */
+#include "tests/emu/sample.h"
+
+#include <string.h>
+
+#include "base/map.h"
+
+enum {
+    /* Legacy has four maps, VEX three maps of two lengths, and EVEX three maps of three. */
+    LEGACY_ROWS = 4,
+    VEX_ROWS = 6,
+    EVEX_ROWS = 9,
+    POPF_SAFE_BITS = 0xeff,
+};
+
+typedef struct fields {
+    unsigned prefix; /* none, 66, f3, f2 */
+    unsigned wide;
+    unsigned extension; /* R, X, B and R' */
+    unsigned second;    /* vvvv and V', which are 0 when unused */
+} fields;
+
+static uint64_t random_bits(uint64_t *seed) {
+    return nmr_mix(++*seed);
+}
+
+uint64_t random_below(uint64_t *seed, uint64_t bound) {
+    return random_bits(seed) % bound;
+}
+
+size_t sample_space(void) {
+    return (size_t)(LEGACY_ROWS + 2 * (VEX_ROWS + EVEX_ROWS)) * 4 * 2 * 256 * 8 * 2;
+}
+
+static unsigned take(size_t *combination, unsigned count) {
+    unsigned digit = *combination % count;
+    *combination /= count;
+    return digit;
+}
+
+static uint8_t *legacy_head(uint64_t *seed, const fields *head, unsigned map, uint8_t *out) {
+    static const uint8_t PREFIXES[] = {0, 0x66, 0xf3, 0xf2};
+    static const uint8_t EXTRAS[] = {0xf0, 0xf0, 0x66, 0x66, 0x26, 0x2e, 0x3e};
+    if (random_below(seed, 4) == 0) {
+        *out++ = EXTRAS[random_below(seed, sizeof(EXTRAS))];
+    }
+    if (head->prefix != 0) {
+        *out++ = PREFIXES[head->prefix];
+    }
+    if (head->wide != 0 || random_below(seed, 2) == 0) {
+        *out++ = 0x40 | head->wide << 3 | (head->extension & 7);
+    }
+    if (map > 0) {
+        *out++ = 0x0f;
+    }
+    if (map > 1) {
+        *out++ = map == 2 ? 0x38 : 0x3a;
+    }
+    return out;
+}
+
+static uint8_t *vex_head(uint64_t *seed, const fields *head, unsigned row, uint8_t *out) {
+    unsigned map = 1 + row % 3;
+    unsigned last = (~head->second & 15) << 3 | (row / 3) << 2 | head->prefix;
+    if (map == 1 && head->wide == 0 && random_below(seed, 2) == 0) {
+        *out++ = 0xc5;
+        *out++ = (head->extension & 1) << 7 | last;
+    } else {
+        *out++ = 0xc4;
+        *out++ = (head->extension & 7) << 5 | map;
+        *out++ = head->wide << 7 | last;
+    }
+    return out;
+}
+
+static uint8_t *evex_head(uint64_t *seed, const fields *head, unsigned row, uint8_t *out) {
+    unsigned masking = random_below(seed, 4) == 0 ? random_bits(seed) & 0x97 : 0;
+    *out++ = 0x62;
+    *out++ = head->extension << 4 | (1 + row % 3);
+    *out++ = head->wide << 7 | (~head->second & 15) << 3 | 4 | head->prefix;
+    *out++ = masking | (row / 3) << 5 | (~head->second & 16) >> 1;
+    return out;
+}
+
+/* Zeros, ones, powers of two and their neighbours, shift counts, and floating-point specials. */
+static uint64_t edge_value(uint64_t *seed) {
+    static const uint64_t SPECIALS[] = {
+        0x7ff0000000000000, 0xfff0000000000000, 0x7ff8000000000001, 0x7ff0000000000001,
+        0x3ff0000000000000, 0x7f800000ff800000, 0x7fc000017f800001, 0x3f800000bf800000,
+        0x8000000080000000, 0x7fffffff7fffffff, 0x8080808080808080, 0xffffffff00000000,
+    };
+    uint64_t near = random_below(seed, 3) - 1;
+    uint64_t boundary = UINT64_C(1) << ((8 << random_below(seed, 4)) - 1);
+    switch (random_below(seed, 9)) {
+    case 0:
+        return near;
+    case 1:
+        return boundary + near;
+    case 2:
+        return near - boundary;
+    case 3:
+        return (UINT64_C(1) << random_below(seed, 64)) + near;
+    case 4:
+        return random_below(seed, 70);
+    case 5:
+        return random_below(seed, 70) << 8 | random_below(seed, 70);
+    case 6:
+        return SPECIALS[random_below(seed, sizeof(SPECIALS) / sizeof(SPECIALS[0]))];
+    default:
+        return random_bits(seed);
+    }
+}
+
+static bool decode(sample *drawn, uint64_t address) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (!nmr_decode(drawn->bytes, sizeof(drawn->bytes), address, &drawn->instruction)) {
+        return false;
+    }
+    drawn->form = nmr_form_of(&drawn->instruction);
+    return drawn->form != NULL &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, drawn->bytes, sizeof(drawn->bytes),
+                                               &drawn->decoded, drawn->operands));
+}
+
+bool sample_draw(uint64_t *seed, size_t combination, sample *drawn) {
+    bool in_register = take(&combination, 2) != 0;
+    unsigned reg = take(&combination, 8);
+    unsigned opcode = take(&combination, 256);
+    fields head = {.extension = random_below(seed, 16)};
+    head.wide = take(&combination, 2);
+    head.prefix = take(&combination, 4);
+
+    uint8_t *out = drawn->bytes;
+    for (size_t i = 0; i < sizeof(drawn->bytes); i++) {
+        out[i] = random_bits(seed);
+    }
+    if (combination < LEGACY_ROWS) {
+        out = legacy_head(seed, &head, combination, out);
+    } else {
+        size_t row = combination - LEGACY_ROWS;
+        head.second = take(&row, 2) != 0 ? random_below(seed, 32) : 0;
+        out = row < VEX_ROWS ? vex_head(seed, &head, row, out)
+                             : evex_head(seed, &head, row - VEX_ROWS, out);
+    }
+    unsigned rm = random_below(seed, 4) == 0 ? reg : random_below(seed, 8);
+    out[0] = opcode;
+    out[1] = (in_register ? 3 : random_below(seed, 3)) << 6 | reg << 3 | rm;
+    return decode(drawn, 0);
+}
+
+uint64_t sample_data_address(uint64_t *seed) {
+    uint64_t offset = random_below(seed, 256);
+    return NATIVE_DATA + 384 + (random_below(seed, 3) == 0 ? offset : offset & ~UINT64_C(63));
+}
+
+static bool uses_stack(const sample *placed) {
+    for (size_t i = placed->decoded.operand_count_visible; i < placed->decoded.operand_count; i++) {
+        if (placed->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY && !placed->instruction.string) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void patch(sample *placed, size_t offset, size_t bits, uint64_t value) {
+    memcpy(placed->bytes + offset, &value, bits / 8);
+}
+
+void sample_place(uint64_t *seed, sample *placed, uint64_t address) {
+    const ZydisDecodedInstructionRaw *raw = &placed->decoded.raw;
+    const nmr_operand *memory = nmr_memory_operand(&placed->instruction);
+    uint64_t immediate = edge_value(seed);
+    if (placed->instruction.direct) {
+        immediate = (32 + random_below(seed, 64)) * (random_below(seed, 2) == 0 ? 1 : UINT64_MAX);
+    }
+    patch(placed, raw->imm[0].offset, raw->imm[0].size, immediate);
+    if (memory != NULL && memory->base == NMR_NO_REGISTER) {
+        bool relative = (placed->decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0;
+        uint64_t origin = relative ? address + placed->instruction.length : 0;
+        patch(placed, raw->disp.offset, raw->disp.size, sample_data_address(seed) - origin);
+    } else if (uses_stack(placed)) {
+        patch(placed, raw->disp.offset, raw->disp.size, random_below(seed, 32) - 16);
+    }
+    decode(placed, address);
+}
+
+void sample_state(uint64_t *seed, test_state *state) {
+    nmr_cpu *cpu = &state->cpu;
+    uint64_t palette[32];
+    for (size_t i = 0; i < 32; i++) {
+        palette[i] = edge_value(seed);
+    }
+    /* Drawing from a palette makes operands equal far more often than chance would. */
+    for (size_t i = 0; i < NMR_GPR_COUNT; i++) {
+        cpu->gpr[i] = palette[random_below(seed, 32)];
+    }
+    for (size_t i = 0; i < NMR_MASK_COUNT; i++) {
+        cpu->mask[i] = palette[random_below(seed, 32)];
+    }
+    for (size_t i = 0; i < sizeof(cpu->vector) / 8; i++) {
+        cpu->vector[i / 8].u64[i % 8] = palette[random_below(seed, 32)];
+    }
+    for (size_t i = 0; i < NATIVE_DATA_SIZE; i += 8) {
+        memcpy(&state->data[i], &palette[random_below(seed, 32)], 8);
+    }
+    cpu->rflags = random_bits(seed) & (NMR_STATUS_FLAGS | NMR_FLAG_DIRECTION);
+}
+
+static void aim(uint64_t *seed, const nmr_operand *memory, bool on_stack, nmr_cpu *cpu) {
+    uint64_t distance = sample_data_address(seed) - memory->value;
+    bool indexed = memory->index != NMR_NO_REGISTER;
+    if (indexed && (on_stack || memory->base == NMR_NO_REGISTER)) {
+        cpu->gpr[memory->index] = random_below(seed, 9);
+    }
+    if (memory->base == NMR_NO_REGISTER) {
+        return;
+    }
+    if (memory->base == memory->index) {
+        cpu->gpr[memory->base] = (int64_t)distance / (memory->scale + 1);
+    } else {
+        cpu->gpr[memory->base] = distance - (indexed ? cpu->gpr[memory->index] * memory->scale : 0);
+    }
+}
+
+static void put(test_state *state, uint64_t address, uint64_t value, size_t size) {
+    memcpy(&state->data[address - NATIVE_DATA], &value, size);
+}
+
+static void fit_values(uint64_t *seed, const nmr_instruction *instruction, nmr_cpu *cpu) {
+    const nmr_operand *first = &instruction->operands[0];
+    if (instruction->repeated) {
+        cpu->gpr[NMR_RCX] = random_below(seed, 12);
+    }
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_DIV ||
+        instruction->mnemonic == ZYDIS_MNEMONIC_IDIV) {
+        uint64_t extension = 0 - (cpu->gpr[NMR_RAX] >> (8 * first->size - 1) & 1);
+        cpu->gpr[NMR_RDX] = random_below(seed, 2) == 0 ? extension : cpu->gpr[NMR_RDX];
+    }
+    if (instruction->flow != NMR_FLOW_NEXT && first->kind == NMR_OPERAND_GPR) {
+        cpu->gpr[first->reg] = instruction->address - SLOT_ENTRY;
+    }
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_LEAVE) {
+        cpu->gpr[NMR_RBP] = sample_data_address(seed);
+    }
+}
+
+void sample_fit_state(uint64_t *seed, const sample *placed, test_state *state) {
+    const nmr_instruction *instruction = &placed->instruction;
+    const nmr_operand *memory = nmr_memory_operand(instruction);
+    uint64_t landing = instruction->address - SLOT_ENTRY;
+    nmr_cpu *cpu = &state->cpu;
+    cpu->rip = instruction->address;
+    fit_values(seed, instruction, cpu);
+    if (uses_stack(placed)) {
+        cpu->gpr[NMR_RSP] = sample_data_address(seed);
+    }
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        if (instruction->operands[i].kind == NMR_OPERAND_MEMORY) {
+            aim(seed, &instruction->operands[i], uses_stack(placed), cpu);
+        }
+    }
+    if (instruction->flow == NMR_FLOW_RETURN) {
+        put(state, cpu->gpr[NMR_RSP], landing, 8);
+    } else if (instruction->mnemonic == ZYDIS_MNEMONIC_POPFQ) {
+        put(state, cpu->gpr[NMR_RSP], random_bits(seed) & POPF_SAFE_BITS, 8);
+    } else if (memory != NULL && instruction->flow != NMR_FLOW_NEXT) {
+        put(state, nmr_operand_address(memory, cpu), landing, 8);
+    } else if (memory != NULL && random_below(seed, 4) == 0) {
+        put(state, nmr_operand_address(memory, cpu), cpu->gpr[NMR_RAX], 8);
+    }
+}
+
+static ZydisMnemonic twin_mnemonic(ZydisMnemonic mnemonic) {
+    static const ZydisMnemonic TWINS[][2] = {
+        {ZYDIS_MNEMONIC_VMOVDQU8, ZYDIS_MNEMONIC_VMOVDQU},
+        {ZYDIS_MNEMONIC_VMOVDQU16, ZYDIS_MNEMONIC_VMOVDQU},
+        {ZYDIS_MNEMONIC_VMOVDQU32, ZYDIS_MNEMONIC_VMOVDQU},
+        {ZYDIS_MNEMONIC_VMOVDQU64, ZYDIS_MNEMONIC_VMOVDQU},
+        {ZYDIS_MNEMONIC_VMOVDQA32, ZYDIS_MNEMONIC_VMOVDQA},
+        {ZYDIS_MNEMONIC_VMOVDQA64, ZYDIS_MNEMONIC_VMOVDQA},
+        {ZYDIS_MNEMONIC_VPXORD, ZYDIS_MNEMONIC_VPXOR},
+        {ZYDIS_MNEMONIC_VPXORQ, ZYDIS_MNEMONIC_VPXOR},
+    };
+    for (size_t i = 0; i < sizeof(TWINS) / sizeof(TWINS[0]); i++) {
+        if (TWINS[i][0] == mnemonic) {
+            return TWINS[i][1];
+        }
+    }
+    return mnemonic;
+}
+
+bool sample_twin(const sample *evex, uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE], size_t *length) {
+    const nmr_instruction *instruction = &evex->instruction;
+    uint32_t used = instruction->vectors_read | instruction->vectors_written;
+    ZydisEncoderRequest original;
+    if (instruction->write_mask != 0 || instruction->broadcast || (used & used >> 16) != 0 ||
+        (evex->decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0 ||
+        ZYAN_FAILED(ZydisEncoderDecodedInstructionToEncoderRequest(
+            &evex->decoded, evex->operands, evex->decoded.operand_count_visible, &original))) {
+        return false;
+    }
+    ZydisEncoderRequest twin = {
+        .machine_mode = ZYDIS_MACHINE_MODE_LONG_64,
+        .allowed_encodings = ZYDIS_ENCODABLE_ENCODING_VEX,
+        .mnemonic = twin_mnemonic(instruction->mnemonic),
+    };
+    for (size_t i = 0; i < original.operand_count; i++) {
+        ZydisEncoderOperand operand = original.operands[i];
+        ZydisRegisterClass class = ZydisRegisterGetClass(operand.reg.value);
+        if (class == ZYDIS_REGCLASS_XMM || class == ZYDIS_REGCLASS_YMM) {
+            operand.reg.value =
+                ZydisRegisterEncode(class, ZydisRegisterGetId(operand.reg.value) % 16);
+        }
+        if (class != ZYDIS_REGCLASS_MASK) {
+            twin.operands[twin.operand_count++] = operand;
+        }
+    }
+    ZyanUSize size = NMR_MAX_INSTRUCTION_SIZE;
+    bool encoded = ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&twin, bytes, &size));
+    *length = size;
+    return encoded;
+}
