@@ -13,9 +13,13 @@ sources += files(
   'listing/line.c',
   'listing/names.c',
   'listing/notes.c',
+  'listing/opto.c',
   'listing/sizes.c',
   'program.c',
   'scan.c',
   'source/flattened.c',
   'source/lines.c',
+  'text/att.c',
+  'text/encode.c',
+  'text/statement.c',
 )

@@ -18,7 +18,7 @@ bool nmr_skip_past(nmr_text *text, const char *needle) {
     return nmr_take_until(text, needle, &before);
 }
 
-bool nmr_take_word(nmr_text *text, nmr_text *word) {
+bool nmr_take_token(nmr_text *text, nmr_text *word) {
     nmr_text rest = *text;
     nmr_text_skip_spaces(&rest);
     size_t length = 0;

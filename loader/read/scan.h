@@ -30,7 +30,7 @@ bool nmr_skip_past(nmr_text *text, const char *needle);
 bool nmr_take_until(nmr_text *text, const char *needle, nmr_text *before);
 
 /* Skips spaces, then takes a run of anything else. */
-bool nmr_take_word(nmr_text *text, nmr_text *word);
+bool nmr_take_token(nmr_text *text, nmr_text *word);
 
 /* `0x` and hex digits. */
 bool nmr_take_hex(nmr_text *text, uint64_t *number);

@@ -35,7 +35,7 @@ static void take_columns(nmr_text *line, nmr_header *header) {
     size_t count = 0;
     nmr_text rest = *line;
     nmr_text word;
-    while (nmr_take_word(&rest, &word)) {
+    while (nmr_take_token(&rest, &word)) {
         nmr_text digits = word;
         int32_t number = 0;
         int64_t time = 0;

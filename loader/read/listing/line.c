@@ -68,7 +68,7 @@ static void read_code_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
     if (draft->form == NMR_FORM_HEX) {
         nmr_read_hex_row(draft, offset, code);
     } else {
-        nmr_read_text_row(draft, offset, code);
+        offset = nmr_read_text_row(draft, offset, code);
     }
     draft->row = offset;
     attach_labels(draft, offset);

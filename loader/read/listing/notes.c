@@ -79,7 +79,11 @@ static bool read_relocation(nmr_draft *draft, nmr_text text) {
         (relocation.kind == NMR_RELOCATION_OOP || relocation.kind == NMR_RELOCATION_METADATA);
     const size_t end = is_constant ? nmr_find_last(text, ")}") : nmr_text_find(text, "}");
     if (end == NMR_NOT_FOUND) {
-        return false;
+        /* A character whose low byte is zero ends the JVM's note on a string. */
+        relocation.oop.class_name = "java.lang.String";
+        return relocation.kind == NMR_RELOCATION_OOP && nmr_text_starts_with(text, "(\"") &&
+               nmr_text_ends_with(text, "}") &&
+               NMR_PUSH(&nmethod->arena, nmethod->relocations, relocation);
     }
     text = nmr_text_trim(nmr_text_head(text, end + is_constant));
     if (is_constant && !read_constant(draft, text, &relocation)) {
@@ -135,7 +139,7 @@ static bool read_oop_map(nmr_draft *draft, nmr_text text) {
     if (!nmr_text_take(&text, "{") || !nmr_take_until(&text, "}", &entries)) {
         return false;
     }
-    while (nmr_take_word(&entries, &word)) {
+    while (nmr_take_token(&entries, &word)) {
         nmr_oop_map_entry entry = {0};
         if (nmr_text_starts_with(word, "off=")) {
             continue;
@@ -170,7 +174,7 @@ static bool read_bytecode(nmr_draft *draft, nmr_text text) {
     }
     scope->reexecute = nmr_contains(text, "{reexecute=1");
     text = nmr_text_head(text, nmr_text_find(text, "{reexecute="));
-    if (nmr_take_word(&text, &bytecode) && bytecode.data[0] != '<') {
+    if (nmr_take_token(&text, &bytecode) && bytecode.data[0] != '<') {
         scope->bytecode = nmr_text_copy(arena, bytecode);
         text = nmr_text_trim(text);
         scope->operand = text.length > 0 ? nmr_text_copy(arena, text) : NULL;
@@ -251,7 +255,7 @@ bool nmr_parse_block(nmr_arena *arena, nmr_text text, nmr_block_note *block) {
         return false;
     }
     block->name = nmr_text_copy(arena, nmr_text_trim(name));
-    while (nmr_take_word(&successors, &word)) {
+    while (nmr_take_token(&successors, &word)) {
         if (is_block_name(word, 'B')) {
             (void)NMR_PUSH(arena, block->successors, nmr_text_copy(arena, word));
         }

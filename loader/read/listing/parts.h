@@ -15,8 +15,8 @@ void nmr_read_hex_row(nmr_draft *draft, uint32_t offset, nmr_text text);
 void nmr_read_hex_remnant(nmr_draft *draft, nmr_text line);
 void nmr_close_hex_rows(nmr_draft *draft);
 
-/* disassembly.c */
-void nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text);
+/* disassembly.c. Gives the offset of the instruction that the row is part of. */
+uint32_t nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text);
 void nmr_close_text_rows(nmr_draft *draft);
 
 /* notes.c. `comment` is what follows the semicolon. */
@@ -32,5 +32,8 @@ bool nmr_parse_block(nmr_arena *arena, nmr_text text, nmr_block_note *block);
 bool nmr_read_desc_line(nmr_draft *draft, nmr_text line);
 /* Adds what a debug JVM prints around the code, once the notes have been placed. */
 void nmr_apply_debug_tables(nmr_draft *draft);
+
+/* opto.c. Sets `typed`, one for each scope, where it gives the types of the scope's constants. */
+void nmr_apply_opto(nmr_draft *draft, bool *typed);
 
 #endif

@@ -123,7 +123,7 @@ bool nmr_read_constant_row(nmr_draft *draft, uint64_t address, nmr_text text) {
     }
     nmr_text word;
     uint64_t value = 0;
-    if (offset == draft->constants_read && nmr_take_word(&text, &word) &&
+    if (offset == draft->constants_read && nmr_take_token(&text, &word) &&
         word.length == WORD_TEXT_SIZE && nmr_take_hex(&word, &value) && word.length == 0) {
         for (uint32_t i = 0; i < WORD_SIZE && offset + i < nmethod->constants_size; i++) {
             draft->constants[draft->constants_read++] = (uint8_t)(value >> 8 * i);

@@ -86,7 +86,7 @@ static bool begins_row(nmr_text text) {
 /* `pkg.Class::method@12`, which has a line to itself in the scope tables. */
 static bool begins_frame(nmr_text text) {
     nmr_text word;
-    return nmr_take_word(&text, &word) && nmr_skip_past(&word, "::") && nmr_contains(word, "@");
+    return nmr_take_token(&text, &word) && nmr_skip_past(&word, "::") && nmr_contains(word, "@");
 }
 
 /* A string constant may hold anything, so nothing inside one is a break. */

@@ -1,0 +1,242 @@
+/* What the dialects of disassembly share: names, prefixes and the comparison of statements. */
+#include "loader/read/text/statement.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "loader/read/scan.h"
+
+enum {
+    LONGEST_NAME = 32,
+};
+
+static const char *const conditional_stems[] = {"j", "set", "cmov"};
+
+static const struct {
+    const char *spelling;
+    const char *name;
+} conditions[] = {
+    {"e", "z"},   {"ne", "nz"}, {"a", "nbe"}, {"ae", "nb"}, {"na", "be"},
+    {"nae", "b"}, {"c", "b"},   {"nc", "nb"}, {"g", "nle"}, {"ge", "nl"},
+    {"ng", "le"}, {"nge", "l"}, {"pe", "p"},  {"po", "np"},
+};
+
+/* Each list is in the order of the immediate that it stands for. */
+static const char float_predicates[] =
+    "eq lt le unord neq nlt nle ord eq_uq nge ngt false neq_oq ge gt true eq_os lt_oq le_oq "
+    "unord_s neq_us nlt_uq nle_uq ord_s eq_us nge_uq ngt_uq false_os neq_os ge_oq gt_oq true_us";
+static const char integer_predicates[] = "eq lt le false neq nlt nle true";
+
+static const struct {
+    const char *stem;
+    const char *predicates;
+} comparisons[] = {
+    {"cmp", float_predicates},
+    {"vcmp", float_predicates},
+    {"vpcmp", integer_predicates},
+};
+
+static const struct {
+    const char *word;
+    ZydisInstructionAttributes attribute;
+} prefix_words[] = {
+    {"lock", ZYDIS_ATTRIB_HAS_LOCK},          {"rep", ZYDIS_ATTRIB_HAS_REP},
+    {"repe", ZYDIS_ATTRIB_HAS_REP},           {"repz", ZYDIS_ATTRIB_HAS_REP},
+    {"repne", ZYDIS_ATTRIB_HAS_REPNE},        {"repnz", ZYDIS_ATTRIB_HAS_REPNE},
+    {"data16", ZYDIS_ATTRIB_HAS_OPERANDSIZE}, {"data32", ZYDIS_ATTRIB_HAS_OPERANDSIZE},
+};
+
+static const ZydisMnemonic shifts[] = {
+    ZYDIS_MNEMONIC_SHL, ZYDIS_MNEMONIC_SHR, ZYDIS_MNEMONIC_SAR, ZYDIS_MNEMONIC_ROL,
+    ZYDIS_MNEMONIC_ROR, ZYDIS_MNEMONIC_RCL, ZYDIS_MNEMONIC_RCR,
+};
+
+static uint64_t key_of(nmr_text name) {
+    uint64_t key = 0;
+    for (size_t i = 0; i < name.length; i++) {
+        key = nmr_mix(key + (uint8_t)name.data[i] + 1);
+    }
+    return key;
+}
+
+bool nmr_vocabulary_init(nmr_vocabulary *vocabulary, nmr_arena *arena) {
+    *vocabulary = (nmr_vocabulary){0};
+    for (uint32_t i = 1; i <= ZYDIS_MNEMONIC_MAX_VALUE; i++) {
+        const nmr_text name = nmr_text_of(ZydisMnemonicGetString((ZydisMnemonic)i));
+        (void)nmr_map_put(arena, &vocabulary->mnemonics, key_of(name), i);
+    }
+    for (uint32_t i = 1; i <= ZYDIS_REGISTER_MAX_VALUE; i++) {
+        const nmr_text name = nmr_text_of(ZydisRegisterGetString((ZydisRegister)i));
+        (void)nmr_map_put(arena, &vocabulary->registers, key_of(name), i);
+    }
+    return !arena->failed;
+}
+
+ZydisRegister nmr_register_named(const nmr_vocabulary *vocabulary, nmr_text name) {
+    return (ZydisRegister)nmr_map_get(&vocabulary->registers, key_of(name));
+}
+
+static ZydisMnemonic look_up(const nmr_vocabulary *vocabulary, const char *stem, nmr_text rest) {
+    char name[LONGEST_NAME];
+    const size_t length = strlen(stem);
+    if (length + rest.length >= sizeof(name)) {
+        return ZYDIS_MNEMONIC_INVALID;
+    }
+    (void)snprintf(name, sizeof(name), "%s%.*s", stem, (int)rest.length, rest.data);
+    return (ZydisMnemonic)nmr_map_get(&vocabulary->mnemonics, key_of(nmr_text_of(name)));
+}
+
+static ZydisMnemonic conditional_named(const nmr_vocabulary *vocabulary, nmr_text name) {
+    for (size_t i = 0; i < NMR_COUNT(conditional_stems); i++) {
+        nmr_text condition = name;
+        const bool has_stem = nmr_text_take(&condition, conditional_stems[i]);
+        for (size_t j = 0; has_stem && j < NMR_COUNT(conditions); j++) {
+            if (nmr_text_equals(condition, conditions[j].spelling)) {
+                return look_up(vocabulary, conditional_stems[i], nmr_text_of(conditions[j].name));
+            }
+        }
+    }
+    return ZYDIS_MNEMONIC_INVALID;
+}
+
+static ZydisMnemonic comparison_named(const nmr_vocabulary *vocabulary, nmr_text name,
+                                      int32_t *predicate) {
+    for (size_t i = 0; i < NMR_COUNT(comparisons); i++) {
+        nmr_text rest = name;
+        nmr_text predicates = nmr_text_of(comparisons[i].predicates);
+        nmr_text word;
+        const bool has_stem = nmr_text_take(&rest, comparisons[i].stem);
+        for (int32_t number = 0; has_stem && nmr_take_token(&predicates, &word); number++) {
+            if (rest.length <= word.length || memcmp(rest.data, word.data, word.length) != 0) {
+                continue;
+            }
+            const ZydisMnemonic mnemonic =
+                look_up(vocabulary, comparisons[i].stem, nmr_text_tail(rest, word.length));
+            if (mnemonic != ZYDIS_MNEMONIC_INVALID) {
+                *predicate = number;
+                return mnemonic;
+            }
+        }
+    }
+    return ZYDIS_MNEMONIC_INVALID;
+}
+
+ZydisMnemonic nmr_mnemonic_named(const nmr_vocabulary *vocabulary, nmr_text name,
+                                 int32_t *predicate) {
+    *predicate = -1;
+    ZydisMnemonic mnemonic = look_up(vocabulary, "", name);
+    if (mnemonic == ZYDIS_MNEMONIC_INVALID) {
+        mnemonic = conditional_named(vocabulary, name);
+    }
+    return mnemonic != ZYDIS_MNEMONIC_INVALID ? mnemonic
+                                              : comparison_named(vocabulary, name, predicate);
+}
+
+ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text) {
+    ZydisInstructionAttributes prefixes = 0;
+    nmr_text rest = *text;
+    nmr_text word;
+    while (nmr_take_token(&rest, &word)) {
+        size_t i = 0;
+        while (i < NMR_COUNT(prefix_words) && !nmr_text_equals(word, prefix_words[i].word)) {
+            i++;
+        }
+        if (i == NMR_COUNT(prefix_words)) {
+            break;
+        }
+        prefixes |= prefix_words[i].attribute;
+        *text = rest;
+    }
+    return prefixes;
+}
+
+static uint32_t register_size(const nmr_term *term) {
+    return term->kind == NMR_TERM_REGISTER
+               ? ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, term->reg) / 8U
+               : 0;
+}
+
+bool nmr_has_vector_term(const nmr_statement *statement) {
+    for (size_t i = 0; i < statement->term_count; i++) {
+        if (register_size(&statement->terms[i]) > sizeof(uint64_t)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint32_t nmr_immediate_size(const nmr_statement *statement) {
+    if (nmr_has_vector_term(statement)) {
+        return 1;
+    }
+    const uint32_t size = statement->terms[0].kind == NMR_TERM_MEMORY
+                              ? statement->memory_size
+                              : register_size(&statement->terms[0]);
+    return size > 0 && size < sizeof(uint64_t) ? size : sizeof(uint64_t);
+}
+
+static bool is_symmetric(const nmr_statement *statement) {
+    return statement->term_count == 2 && statement->terms[1].kind != NMR_TERM_IMMEDIATE &&
+           (statement->mnemonic == ZYDIS_MNEMONIC_TEST ||
+            statement->mnemonic == ZYDIS_MNEMONIC_XCHG);
+}
+
+/* 0xff and -1 are the same byte. A number that fits the width neither way is left to fail. */
+static int64_t sign_extended(int64_t value, uint32_t size) {
+    if (size >= sizeof(uint64_t)) {
+        return value;
+    }
+    const int64_t range = INT64_C(1) << 8 * size;
+    return value >= range / 2 && value < range ? value - range : value;
+}
+
+void nmr_normalise_statement(nmr_statement *statement) {
+    nmr_term *terms = statement->terms;
+    for (size_t i = 0; i < NMR_COUNT(shifts) && statement->term_count == 1; i++) {
+        if (statement->mnemonic == shifts[i]) {
+            terms[statement->term_count++] = (nmr_term){.kind = NMR_TERM_IMMEDIATE, .value = 1};
+        }
+    }
+    if (is_symmetric(statement) &&
+        (terms[1].kind == NMR_TERM_MEMORY ||
+         (terms[0].kind == NMR_TERM_REGISTER && terms[0].reg < terms[1].reg))) {
+        const nmr_term first = terms[0];
+        terms[0] = terms[1];
+        terms[1] = first;
+    }
+    if (statement->mnemonic == ZYDIS_MNEMONIC_XCHG && terms[0].kind == NMR_TERM_REGISTER &&
+        terms[0].reg == ZYDIS_REGISTER_AX && terms[1].reg == ZYDIS_REGISTER_AX) {
+        *statement = (nmr_statement){.mnemonic = ZYDIS_MNEMONIC_NOP};
+    }
+    for (size_t i = 0; i < statement->term_count; i++) {
+        if (terms[i].kind == NMR_TERM_IMMEDIATE) {
+            terms[i].value = sign_extended(terms[i].value, nmr_immediate_size(statement));
+        } else if (register_size(&terms[i]) == sizeof(uint64_t)) {
+            statement->mnemonic = statement->mnemonic == ZYDIS_MNEMONIC_MOVD ? ZYDIS_MNEMONIC_MOVQ
+                                  : statement->mnemonic == ZYDIS_MNEMONIC_VMOVD
+                                      ? ZYDIS_MNEMONIC_VMOVQ
+                                      : statement->mnemonic;
+        }
+    }
+}
+
+bool nmr_statements_agree(const nmr_statement *first, const nmr_statement *second) {
+    if (first->mnemonic != second->mnemonic || first->prefixes != second->prefixes ||
+        first->term_count != second->term_count || first->mask != second->mask ||
+        first->zeroing != second->zeroing || first->broadcast != second->broadcast) {
+        return false;
+    }
+    for (size_t i = 0; i < first->term_count; i++) {
+        const nmr_term *a = &first->terms[i];
+        const nmr_term *b = &second->terms[i];
+        if (a->kind != b->kind || a->reg != b->reg || a->index != b->index ||
+            a->scale != b->scale || a->value != b->value) {
+            return false;
+        }
+        if (a->kind == NMR_TERM_MEMORY && first->memory_size != 0 && second->memory_size != 0 &&
+            first->memory_size != second->memory_size) {
+            return false;
+        }
+    }
+    return true;
+}

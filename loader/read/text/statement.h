@@ -1,0 +1,84 @@
+/*
+ * An instruction as text states it, in no particular syntax and with no encoding chosen. A dialect
+ * is a parser that yields one.
+ */
+#ifndef NMR_LOADER_READ_TEXT_STATEMENT_H
+#define NMR_LOADER_READ_TEXT_STATEMENT_H
+
+#include <Zydis/Zydis.h>
+
+#include "base/map.h"
+#include "base/text.h"
+
+typedef enum nmr_term_kind {
+    NMR_TERM_REGISTER,
+    NMR_TERM_IMMEDIATE,
+    NMR_TERM_MEMORY,
+    NMR_TERM_TARGET, /* the absolute address of a direct branch */
+} nmr_term_kind;
+
+/* An operand. Fields that its kind does not use are zero. */
+typedef struct nmr_term {
+    nmr_term_kind kind;
+    ZydisRegister reg; /* or the base */
+    ZydisRegister index;
+    uint8_t scale;
+    int64_t value; /* immediate, displacement or target */
+} nmr_term;
+
+enum {
+    NMR_MAX_TERMS = 4,
+};
+
+typedef struct nmr_statement {
+    ZydisMnemonic mnemonic;
+    ZydisInstructionAttributes prefixes;
+    uint8_t memory_size; /* in bytes; 0 when the text does not say */
+    uint8_t term_count;
+    nmr_term terms[NMR_MAX_TERMS]; /* destination first; a string instruction has none */
+    ZydisRegister mask;
+    bool zeroing;
+    uint8_t broadcast; /* the N of {1toN}, or 0 */
+} nmr_statement;
+
+/* The names of mnemonics and registers, which all dialects share. */
+typedef struct nmr_vocabulary {
+    nmr_map mnemonics;
+    nmr_map registers;
+} nmr_vocabulary;
+
+bool nmr_vocabulary_init(nmr_vocabulary *vocabulary, nmr_arena *arena);
+
+/* ZYDIS_REGISTER_NONE for any other word. */
+ZydisRegister nmr_register_named(const nmr_vocabulary *vocabulary, nmr_text name);
+
+/*
+ * The mnemonic with an Intel name, in any spelling of a condition. A name that spells out a
+ * comparison, as `vcmpltps` does, also gives `predicate`, which is otherwise -1.
+ */
+ZydisMnemonic nmr_mnemonic_named(const nmr_vocabulary *vocabulary, nmr_text name,
+                                 int32_t *predicate);
+
+/* Consumes the prefixes that are written as words. */
+ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text);
+
+bool nmr_has_vector_term(const nmr_statement *statement);
+
+/* The width in bytes at which an immediate is read. */
+uint32_t nmr_immediate_size(const nmr_statement *statement);
+
+/* Gives one form to what dialects write in several ways. Every parser ends with it. */
+void nmr_normalise_statement(nmr_statement *statement);
+
+bool nmr_statements_agree(const nmr_statement *first, const nmr_statement *second);
+
+typedef enum nmr_parse_result {
+    NMR_PARSED,
+    NMR_NOT_AN_INSTRUCTION,
+    NMR_OTHER_SYNTAX,
+} nmr_parse_result;
+
+nmr_parse_result nmr_parse_att(const nmr_vocabulary *vocabulary, nmr_text text,
+                               nmr_statement *statement);
+
+#endif
