@@ -153,6 +153,13 @@ static void compare_exchange(const nmr_execution *execution) {
     }
 }
 
+/* With a lock prefix, Unicorn sets the flags from the old value. */
+static void negate(const nmr_execution *execution) {
+    uint64_t value = nmr_read_scalar(execution, 0);
+    nmr_write_scalar(execution, 0, 0 - value);
+    nmr_set_status(execution->cpu, nmr_compare_flags(0, value, width_of(execution)));
+}
+
 static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_ANDN, .operands = {NMR_R_WIDE, NMR_R_WIDE, NMR_RM_WIDE}, binary,
      .operation = and_not, .parameter = NMR_FLAG_ZERO | NMR_FLAG_SIGN},
@@ -182,6 +189,7 @@ static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_BSR, .operands = {NMR_R_WORD, NMR_RM_WORD}, scan},
     {ZYDIS_MNEMONIC_MOVBE, .operands = {NMR_RM_WORD, NMR_RM_WORD}, move_swapped},
     {ZYDIS_MNEMONIC_CMPXCHG, .operands = {NMR_RM_ANY, NMR_R_ANY}, compare_exchange},
+    {ZYDIS_MNEMONIC_NEG, .operands = {NMR_M_ANY}, negate},
 };
 
 const nmr_form_family nmr_bit_forms = {"bit manipulation", FORMS, NMR_COUNT(FORMS)};

@@ -33,7 +33,7 @@ static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_TEST, .operands = {NMR_RM_ANY, NMR_R_ANY | NMR_IMMEDIATE}},
     {ZYDIS_MNEMONIC_INC, .operands = {NMR_RM_ANY}},
     {ZYDIS_MNEMONIC_DEC, .operands = {NMR_RM_ANY}},
-    {ZYDIS_MNEMONIC_NEG, .operands = {NMR_RM_ANY}},
+    {ZYDIS_MNEMONIC_NEG, .operands = {NMR_R_ANY}},
     {ZYDIS_MNEMONIC_NOT, .operands = {NMR_RM_ANY}},
     {ZYDIS_MNEMONIC_MUL, .operands = {NMR_RM_ANY}},
     {ZYDIS_MNEMONIC_IMUL, .operands = {NMR_RM_ANY}},
@@ -52,8 +52,9 @@ static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_ROR, .operands = {NMR_RM_ANY, NMR_R8BIT | NMR_IMMEDIATE}},
     {ZYDIS_MNEMONIC_RCL, .operands = {NMR_RM_WIDE, NMR_R8BIT | NMR_IMMEDIATE}},
     {ZYDIS_MNEMONIC_RCR, .operands = {NMR_RM_WIDE, NMR_R8BIT | NMR_IMMEDIATE}},
-    {ZYDIS_MNEMONIC_SHLD, .operands = {NMR_RM_WIDE, NMR_R_WIDE, NMR_R8BIT | NMR_IMMEDIATE}},
-    {ZYDIS_MNEMONIC_SHRD, .operands = {NMR_RM_WIDE, NMR_R_WIDE, NMR_R8BIT | NMR_IMMEDIATE}},
+    /* Not on memory: with an immediate, Unicorn misses a rip-relative operand by one byte. */
+    {ZYDIS_MNEMONIC_SHLD, .operands = {NMR_R_WIDE, NMR_R_WIDE, NMR_R8BIT | NMR_IMMEDIATE}},
+    {ZYDIS_MNEMONIC_SHRD, .operands = {NMR_R_WIDE, NMR_R_WIDE, NMR_R8BIT | NMR_IMMEDIATE}},
 
     /* With a bit number in a register, these would reach beyond a memory operand. */
     {ZYDIS_MNEMONIC_BT, .operands = {NMR_R_WORD, NMR_R_WORD}},

@@ -10,6 +10,7 @@ enum {
     LEGACY_ROWS = 4,
     VEX_ROWS = 6,
     EVEX_ROWS = 9,
+    MODRM_RIP_RELATIVE = 5,
     POPF_SAFE_BITS = 0xeff,
 };
 
@@ -146,6 +147,9 @@ bool sample_draw(uint64_t *seed, size_t combination, sample *drawn) {
     unsigned rm = random_below(seed, 4) == 0 ? reg : random_below(seed, 8);
     out[0] = opcode;
     out[1] = (in_register ? 3 : random_below(seed, 3)) << 6 | reg << 3 | rm;
+    if (!in_register && random_below(seed, 4) == 0) {
+        out[1] = reg << 3 | MODRM_RIP_RELATIVE;
+    }
     return decode(drawn, 0);
 }
 

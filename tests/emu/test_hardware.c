@@ -14,6 +14,7 @@
 enum {
     SLOT_COUNT = NATIVE_CODE_SIZE / SLOT_SIZE,
     STATES_PER_SAMPLE = 3,
+    REDRAWS = 20,
     PROGRAMS_PER_ROUND = 3000,
     PROGRAM_LENGTH = 24,
     LONG_ROUNDS = 12,
@@ -238,14 +239,42 @@ static bool compare_sample(bench *self, sample *tested) {
     return true;
 }
 
+static evidence *row_of(const bench *self, const sample *drawn) {
+    return &self->rows.items[nmr_map_get(&self->row_of_form, (uintptr_t)drawn->form) - 1];
+}
+
 static void note(bench *self, const sample *tested, bool compared) {
-    evidence *row = &self->rows.items[nmr_map_get(&self->row_of_form, (uintptr_t)tested->form) - 1];
+    evidence *row = row_of(self, tested);
     row->draws++;
     row->comparisons += compared;
     for (size_t i = 0; i < tested->instruction.operand_count; i++) {
         uint32_t class = nmr_operand_class(&tested->instruction.operands[i]);
         row->drawn[i] |= class;
         row->compared[i] |= compared ? class : 0;
+    }
+}
+
+static bool has_new_class(const bench *self, const sample *drawn) {
+    for (size_t i = 0; i < drawn->instruction.operand_count; i++) {
+        if ((row_of(self, drawn)->drawn[i] & nmr_operand_class(&drawn->instruction.operands[i])) ==
+            0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Some classes need a rare prefix, so a supported opcode is drawn again in search of them. */
+static void compare_combination(bench *self, size_t combination) {
+    sample drawn;
+    if (!sample_draw(&self->seed, combination, &drawn)) {
+        return;
+    }
+    note(self, &drawn, compare_sample(self, &drawn));
+    for (size_t i = 0; i < REDRAWS; i++) {
+        if (sample_draw(&self->seed, combination, &drawn) && has_new_class(self, &drawn)) {
+            note(self, &drawn, compare_sample(self, &drawn));
+        }
     }
 }
 
@@ -272,10 +301,7 @@ static void every_supported_form_does_what_the_host_does(void **state) {
         skip();
     }
     for (size_t i = 0; i < self->rounds * sample_space(); i++) {
-        sample drawn;
-        if (sample_draw(&self->seed, i % sample_space(), &drawn)) {
-            note(self, &drawn, compare_sample(self, &drawn));
-        }
+        compare_combination(self, i % sample_space());
     }
     printf("%zu rows, %zu comparisons, of which %zu through VEX twins\n", self->rows.count,
            self->comparisons, self->through_twins);
