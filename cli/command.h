@@ -19,10 +19,10 @@ typedef enum nmr_exit {
 /* A table of options ends with a NULL name. */
 typedef struct nmr_option {
     const char *name;
-    char letter;          /* 0 when it has no short form */
     const char *argument; /* its name in the help; NULL for a flag */
-    bool optional;        /* the argument may be left out, and so must follow `=` */
     const char *help;
+    char letter;   /* 0 when it has no short form */
+    bool optional; /* the argument may be left out, and so must follow `=` */
 } nmr_option;
 
 enum {

@@ -11,7 +11,7 @@
 static size_t match_roots(const char *name, const char *const *roots, size_t count, size_t *root) {
     size_t matches = 0;
     for (size_t i = 0; i < count; i++) {
-        if (roots[i] != NULL && strcmp(name, roots[i]) == 0) {
+        if (strcmp(name, roots[i]) == 0) {
             *root = i;
             return 1;
         }
@@ -45,9 +45,7 @@ static bool take_root(nmr_arena *arena, nmr_text *rest, const char *const *roots
     }
     nmr_buffer list = {.arena = arena};
     for (size_t i = 0; i < count; i++) {
-        if (roots[i] != NULL) {
-            nmr_buffer_format(&list, "%s%s", list.length > 0 ? ", " : "", roots[i]);
-        }
+        nmr_buffer_format(&list, "%s%s", i > 0 ? ", " : "", roots[i]);
     }
     if (list.length == 0) {
         return nmr_fail(error, NMR_ERROR_INPUT, "there is nothing here that it could start at");

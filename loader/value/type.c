@@ -12,8 +12,8 @@ enum {
 
 static const struct {
     const char *name;
-    char descriptor;
     uint32_t size;
+    char descriptor;
     bool is_signed;
 } types[] = {
     [NMR_TYPE_UNKNOWN] = {.name = "unknown"},
@@ -108,6 +108,12 @@ static bool take_type(nmr_arena *arena, const char **cursor, nmr_declared_type *
     const size_t dimensions = strspn(*cursor, "[");
     *cursor += dimensions;
     nmr_buffer name = {.arena = arena};
+    if (**cursor == 'L' && dimensions == 0 && strchr(*cursor, ';') == NULL) {
+        /* HotSpot erases the classes of a method handle intrinsic: (LLI)L. */
+        *cursor += 1;
+        *declared = (nmr_declared_type){.type = NMR_TYPE_REFERENCE};
+        return true;
+    }
     if (**cursor == 'L') {
         const size_t length = strcspn(*cursor, ";()[ ");
         if (length == 1 || (*cursor)[length] != ';') {

@@ -67,6 +67,10 @@ static void a_descriptor_gives_java_types(void **state) {
     assert_int_equal(signature.result.type, NMR_TYPE_VOID);
     assert_string_equal(nmr_element_type(*state, "long[][]").class_name, "long[]");
     assert_int_equal(nmr_element_type(*state, "long[]").type, NMR_TYPE_LONG);
+
+    assert_true(nmr_signature_parse(*state, "(LLI)L", &signature, &error));
+    assert_int_equal(signature.parameters.count, 3);
+    assert_int_equal(signature.result.type, NMR_TYPE_REFERENCE);
 }
 
 static void a_malformed_descriptor_is_refused(void **state) {
