@@ -1,0 +1,127 @@
+package harness;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Turns values into real Java objects, and real objects back into values. */
+final class Heap {
+    private final SubjectLoader loader;
+    private final Map<Value, Object> built = new IdentityHashMap<>();
+    private final Map<Object, Value> described = new IdentityHashMap<>();
+
+    Heap(SubjectLoader loader) {
+        this.loader = loader;
+    }
+
+    /** The fields that a subject class declares or inherits. The library's own are left out. */
+    static List<Field> fields(Class<?> type) {
+        List<Field> fields = new ArrayList<>();
+        for (; type != null && SubjectLoader.owns(type); type = type.getSuperclass()) {
+            fields.addAll(List.of(type.getDeclaredFields()));
+        }
+        fields.forEach(field -> field.setAccessible(true));
+        return fields;
+    }
+
+    static Field field(Class<?> type, String name) {
+        for (Field field : fields(type)) {
+            if (field.getName().equals(name)) {
+                return field;
+            }
+        }
+        throw new IllegalArgumentException(type.getName() + " has no field " + name);
+    }
+
+    Object build(Value value, Class<?> slot) throws ReflectiveOperationException {
+        if (built.containsKey(value)) {
+            return built.get(value);
+        }
+        Object object = switch (value.kind) {
+            case NULL -> null;
+            case PRIMITIVE -> box(value.bits(slot.getName()), slot.getName());
+            case STRING -> new String(value.text);
+            case OBJECT -> instantiate(loader.type(value.text));
+            case ARRAY -> Array.newInstance(loader.type(value.elementType()), value.length);
+        };
+        built.put(value, object);
+        for (Map.Entry<String, Value> entry : value.fields.entrySet()) {
+            Field field = field(object.getClass(), entry.getKey());
+            field.set(object, build(entry.getValue(), field.getType()));
+        }
+        for (Map.Entry<Integer, Value> entry : value.elements.entrySet()) {
+            Class<?> elementType = object.getClass().getComponentType();
+            Array.set(object, entry.getKey(), build(entry.getValue(), elementType));
+        }
+        return object;
+    }
+
+    Value describe(Object object, Class<?> slot) throws IllegalAccessException {
+        if (object == null) {
+            return new Value();
+        }
+        if (slot.isPrimitive()) {
+            return Value.of(Value.Kind.PRIMITIVE, literal(object));
+        }
+        if (object instanceof String string) {
+            return Value.of(Value.Kind.STRING, string);
+        }
+        if (described.containsKey(object)) {
+            return described.get(object);
+        }
+        Class<?> type = object.getClass();
+        Value value =
+                Value.of(type.isArray() ? Value.Kind.ARRAY : Value.Kind.OBJECT, type.getTypeName());
+        described.put(object, value);
+        if (type.isArray()) {
+            describeElements(object, value);
+            return value;
+        }
+        for (Field field : fields(type)) {
+            if (!Modifier.isStatic(field.getModifiers())) {
+                value.fields.put(field.getName(), describe(field.get(object), field.getType()));
+            }
+        }
+        return value;
+    }
+
+    private void describeElements(Object array, Value value) throws IllegalAccessException {
+        Class<?> elementType = array.getClass().getComponentType();
+        value.length = Array.getLength(array);
+        if (java.util.Objects.deepEquals(array, Array.newInstance(elementType, value.length))) {
+            return;
+        }
+        for (int i = 0; i < value.length; i++) {
+            value.elements.put(i, describe(Array.get(array, i), elementType));
+        }
+    }
+
+    private static Object instantiate(Class<?> type) throws ReflectiveOperationException {
+        return SubjectLoader.owns(type) ? Internals.allocate(type) : type.getConstructor().newInstance();
+    }
+
+    private static Object box(long bits, String type) {
+        return switch (type) {
+            case "boolean" -> Boolean.valueOf(bits != 0);
+            case "byte" -> Byte.valueOf((byte) bits);
+            case "char" -> Character.valueOf((char) bits);
+            case "short" -> Short.valueOf((short) bits);
+            case "int" -> Integer.valueOf((int) bits);
+            case "long" -> Long.valueOf(bits);
+            case "float" -> Float.valueOf(Float.intBitsToFloat((int) bits));
+            case "double" -> Double.valueOf(Double.longBitsToDouble(bits));
+            default -> throw new IllegalArgumentException("a primitive is no " + type);
+        };
+    }
+
+    private static String literal(Object boxed) {
+        if (boxed instanceof Character character) {
+            return String.format("'\\u%04x'", (int) character.charValue());
+        }
+        return boxed + (boxed instanceof Long ? "L" : boxed instanceof Float ? "f" : "");
+    }
+}

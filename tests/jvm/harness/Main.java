@@ -1,0 +1,137 @@
+package harness;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Compares replays with the JDK that runs this class. Arguments: NMREPLAY DRIVER CLASSES WORK. */
+final class Main {
+    private static final int SAMPLED_CONFIGURATIONS = 4;
+    private static final int SAMPLED_COMMANDS = 10;
+    /** Fewer would mean that C2 no longer compiles the subjects as they were meant. */
+    private static final int MIN_TRAP_REASONS = 6;
+    private static final int MIN_TRAP_DEPTH = 3;
+
+    private final long seed = Long.parseLong(setting("NMREPLAY_SEED", "1"));
+    private final List<Subject> subjects;
+    private final Jvm jvm;
+    private final Replayer replayer;
+
+    private Main(Path nmreplay, Path driver, Path classes, Path work) throws IOException {
+        subjects = Subject.all(classes);
+        jvm = new Jvm(classes, work);
+        replayer = new Replayer(nmreplay, driver, jvm.interpret());
+    }
+
+    public static void main(String[] args) throws Exception {
+        Main test = new Main(Path.of(args[0]), Path.of(args[1]), Path.of(args[2]), Path.of(args[3]));
+        System.out.println("# JDK " + Runtime.version() + ", " + test.subjects.size() + " subjects");
+        ExecutorService pool =
+                Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
+        List<Future<Report>> reports = new ArrayList<>();
+        for (Configuration configuration : test.configurations()) {
+            reports.add(pool.submit(() -> test.run(configuration)));
+        }
+        pool.shutdown();
+        int count = 0;
+        boolean passed = true;
+        for (Future<Report> pending : reports) {
+            Report report = pending.get();
+            report.print(System.out, count);
+            count += report.size();
+            passed &= report.passed();
+        }
+        System.out.println("1.." + count);
+        System.exit(passed ? 0 : 1);
+    }
+
+    private static String setting(String name, String otherwise) {
+        String value = System.getenv(name);
+        return value == null || value.isEmpty() ? otherwise : value;
+    }
+
+    private List<Configuration> configurations() {
+        List<Configuration> matrix = Configuration.matrix(jvm::accepts);
+        String wanted = setting("NMREPLAY_CONFIGS", null);
+        if (wanted != null) {
+            matrix.removeIf(candidate -> !Pattern.compile(wanted).matcher(candidate.name()).find());
+            if (matrix.isEmpty()) {
+                throw new IllegalArgumentException("no configuration matches " + wanted);
+            }
+            return matrix;
+        }
+        return setting("NMREPLAY_LONG", "0").equals("1") ? matrix
+                : Configuration.sample(matrix, seed + Runtime.version().feature(),
+                        SAMPLED_CONFIGURATIONS);
+    }
+
+    private Report run(Configuration configuration) {
+        Report report = new Report();
+        String name = configuration.name() + ": ";
+        try {
+            Recording recording = jvm.compile(configuration);
+            List<Trial> trials = new ArrayList<>();
+            subjects.forEach(subject -> trials.addAll(Trial.all(recording, subject)));
+            if (configuration.compiler() == Configuration.Compiler.C2) {
+                report.add(name + "the JVM traps for many reasons, and in inlined code",
+                        missingTraps(trials));
+            }
+            compareByClass(report, name, trials, recording.dump().path());
+            report.add(name + "the command matches the JVM on a sample", sampleCommand(trials));
+            if (configuration.equals(Configuration.BASIC_C2)) {
+                for (SeededFault fault : SeededFault.ALL) {
+                    report.add(name + "the comparison catches " + fault.what(),
+                            fault.check(replayer, trials));
+                }
+            }
+        } catch (IOException | RuntimeException failure) {
+            report.add(name + "the test runs to its end", List.of(failure));
+        }
+        return report;
+    }
+
+    private void compareByClass(Report report, String name, List<Trial> trials, Path dump)
+            throws IOException {
+        List<Replayer.Failure> failures = replayer.throughLibrary(trials);
+        Files.write(dump.resolveSibling("failures.txt"),
+                failures.stream().map(Object::toString).toList());
+        Map<String, Long> counts = trials.stream().collect(Collectors.groupingBy(
+                trial -> trial.subject().holder(), TreeMap::new, Collectors.counting()));
+        counts.forEach((holder, count) -> report.add(
+                name + count + " replays of " + holder + " match the JVM",
+                failures.stream().filter(failure -> failure.trial().subject().holder().equals(holder))
+                        .toList()));
+    }
+
+    private static List<String> missingTraps(List<Trial> trials) {
+        List<Trap> traps = trials.stream().map(trial -> trial.recording().trap(trial.input()))
+                .filter(Objects::nonNull).toList();
+        List<String> reasons = traps.stream().map(Trap::reason).distinct().toList();
+        int depth = traps.stream().mapToInt(trap -> trap.frames().size()).max().orElse(0);
+        return reasons.size() >= MIN_TRAP_REASONS && depth >= MIN_TRAP_DEPTH ? List.of()
+                : List.of("only " + reasons + ", with at most " + depth + " frames");
+    }
+
+    private List<Replayer.Failure> sampleCommand(List<Trial> trials) throws IOException {
+        List<Trial> sample = new ArrayList<>(trials);
+        sample.removeIf(trial -> !Replayer.needsOnlyArguments(trial));
+        Collections.shuffle(sample, new Random(seed));
+        List<Replayer.Failure> failures = new ArrayList<>();
+        for (Trial trial : sample.subList(0, SAMPLED_COMMANDS)) {
+            replayer.throughCommand(trial).ifPresent(failures::add);
+        }
+        return failures;
+    }
+}
