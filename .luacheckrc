@@ -3,4 +3,4 @@ max_line_length = 100
 exclude_files = { "build*/" }
 
 -- What a scenario finds defined.
-read_globals = { "nmr", "test", "expect" }
+read_globals = { "nmr", "test", "expect", "skip" }

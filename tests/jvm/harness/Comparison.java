@@ -71,7 +71,8 @@ final class Comparison {
         }
     }
 
-    private void compareState(List<Value> expected, Json run, ValueParser parser) throws Difference {
+    private void compareState(List<Value> expected, Json run, ValueParser parser)
+            throws Difference {
         List<Class<?>> types = trial.subject().argumentTypes();
         List<Json> args = run.get("args").items();
         require("number of arguments", types.size(), args.size());
@@ -93,14 +94,16 @@ final class Comparison {
     /** The replay may report a static by name, where the dump has it. */
     private String staticValue(Json run, String name, String place) throws Difference {
         Map<String, Json> statics = run.get("statics").members();
-        Json value = statics.getOrDefault(place, statics.get(trial.subject().holder() + "." + name));
+        Json value = statics.getOrDefault(place,
+                statics.get(trial.subject().holder() + "." + name));
         if (value == null) {
             throw new Difference("statics", place, statics.keySet());
         }
         return value.text();
     }
 
-    private void compare(String place, Value expected, Value actual, String type) throws Difference {
+    private void compare(String place, Value expected, Value actual, String type)
+            throws Difference {
         if (expected.kind != actual.kind) {
             throw new Difference(place, expected, actual);
         }
@@ -143,7 +146,8 @@ final class Comparison {
                 compareField(place + "." + name, field.getValue(), actual.fields.get(key),
                         layout.type(expected.text, name));
             } else if (!field.getValue().isDefault()) {
-                throw new Difference(place + "." + name, field.getValue(), "no " + key + " in " + actual);
+                throw new Difference(place + "." + name, field.getValue(),
+                        "no " + key + " in " + actual);
             }
         }
         for (String key : unknown) {

@@ -92,13 +92,23 @@ record Configuration(Compiler compiler, Collector collector, Oops oops, Extra ex
         return all;
     }
 
-    /** The basic configurations, and {@code count} others that the seed picks. */
-    static List<Configuration> sample(List<Configuration> matrix, long seed, int count) {
+    /**
+     * The basic configurations, and one more for each collector. The seed picks those, each with a
+     * layout of its own, and with C2 and C1 in turn.
+     */
+    static List<Configuration> sample(List<Configuration> matrix, long seed) {
         List<Configuration> others = new ArrayList<>(matrix);
-        others.removeAll(ALWAYS);
+        others.removeIf(other -> other.oops == Oops.SHIFT0 || ALWAYS.contains(other));
         Collections.shuffle(others, new Random(seed));
         List<Configuration> sample = new ArrayList<>(ALWAYS);
-        sample.addAll(others.subList(0, count));
+        while (!others.isEmpty()) {
+            boolean c2 = sample.size() % 2 == 0;
+            Configuration next = others.stream()
+                    .filter(other -> (other.compiler == Compiler.C2) == c2)
+                    .findFirst().orElse(others.get(0));
+            sample.add(next);
+            others.removeIf(other -> other.collector == next.collector || other.oops == next.oops);
+        }
         return sample;
     }
 

@@ -15,9 +15,11 @@ import java.util.stream.Collectors;
 
 /** A JVM's whole output, and the text of each nmethod in it by compile id. */
 record Dump(Path path, Map<Integer, String> listings) {
-    private static final Pattern HEADER = Pattern.compile("Compiled method \\(c[12]\\) +\\d+ +(\\d+) ");
+    private static final Pattern HEADER =
+            Pattern.compile("Compiled method \\(c[12]\\) +\\d+ +(\\d+) ");
     private static final Pattern FIELD_NOTE = Pattern.compile(";\\*(?:get|put)field (\\w+)");
-    private static final Pattern CODE_LINE = Pattern.compile("(?m)^ *0x\\p{XDigit}+:([ |\\p{XDigit}]+)$");
+    private static final Pattern CODE_LINE =
+            Pattern.compile("(?m)^ *0x\\p{XDigit}+:([ |\\p{XDigit}]+)$");
     private static final String END = "[/MachCode]\n";
 
     static Dump read(Path path) throws IOException {

@@ -101,7 +101,8 @@ final class Heap {
     }
 
     private static Object instantiate(Class<?> type) throws ReflectiveOperationException {
-        return SubjectLoader.owns(type) ? Internals.allocate(type) : type.getConstructor().newInstance();
+        return SubjectLoader.owns(type) ? Internals.allocate(type)
+                : type.getConstructor().newInstance();
     }
 
     private static Object box(long bits, String type) {

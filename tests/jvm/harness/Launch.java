@@ -24,7 +24,8 @@ record Launch(List<String> command, int status, String errors) {
         try {
             process.waitFor(TIMEOUT_MINUTES, TimeUnit.MINUTES);
             int status = process.destroyForcibly().waitFor();
-            return new Launch(command, status, Files.readString(errors, StandardCharsets.ISO_8859_1));
+            return new Launch(command, status,
+                    Files.readString(errors, StandardCharsets.ISO_8859_1));
         } catch (InterruptedException interrupted) {
             process.destroyForcibly();
             throw new InterruptedIOException(shell(command));

@@ -18,7 +18,6 @@ import java.util.stream.Collectors;
 
 /** Compares replays with the JDK that runs this class. Arguments: NMREPLAY DRIVER CLASSES WORK. */
 final class Main {
-    private static final int SAMPLED_CONFIGURATIONS = 4;
     private static final int SAMPLED_COMMANDS = 10;
     /** Fewer would mean that C2 no longer compiles the subjects as they were meant. */
     private static final int MIN_TRAP_REASONS = 6;
@@ -36,8 +35,10 @@ final class Main {
     }
 
     public static void main(String[] args) throws Exception {
-        Main test = new Main(Path.of(args[0]), Path.of(args[1]), Path.of(args[2]), Path.of(args[3]));
-        System.out.println("# JDK " + Runtime.version() + ", " + test.subjects.size() + " subjects");
+        Main test =
+                new Main(Path.of(args[0]), Path.of(args[1]), Path.of(args[2]), Path.of(args[3]));
+        System.out.println("# JDK " + Runtime.version() + ", "
+                + test.subjects.size() + " subjects");
         ExecutorService pool =
                 Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
         List<Future<Report>> reports = new ArrayList<>();
@@ -73,8 +74,7 @@ final class Main {
             return matrix;
         }
         return setting("NMREPLAY_LONG", "0").equals("1") ? matrix
-                : Configuration.sample(matrix, seed + Runtime.version().feature(),
-                        SAMPLED_CONFIGURATIONS);
+                : Configuration.sample(matrix, seed + Runtime.version().feature());
     }
 
     private Report run(Configuration configuration) {
@@ -111,7 +111,8 @@ final class Main {
                 trial -> trial.subject().holder(), TreeMap::new, Collectors.counting()));
         counts.forEach((holder, count) -> report.add(
                 name + count + " replays of " + holder + " match the JVM",
-                failures.stream().filter(failure -> failure.trial().subject().holder().equals(holder))
+                failures.stream()
+                        .filter(failure -> failure.trial().subject().holder().equals(holder))
                         .toList()));
     }
 

@@ -25,8 +25,8 @@ record Replayer(Path nmreplay, Path driver, Json endings) {
         Path requests = Files.write(dump.resolveSibling("requests.jsonl"),
                 trials.stream().map(Trial::request).toList());
         Path output = dump.resolveSibling("replies.jsonl");
-        Launch launch =
-                Launch.run(List.of(driver.toString(), dump.toString(), requests.toString()), output);
+        List<String> command = List.of(driver.toString(), dump.toString(), requests.toString());
+        Launch launch = Launch.run(command, output);
         List<String> replies = Files.readAllLines(output);
         if (!launch.succeeded() || replies.size() != trials.size()) {
             String last = replies.size() < trials.size() ? "at " + trials.get(replies.size()) : "";
@@ -42,7 +42,8 @@ record Replayer(Path nmreplay, Path driver, Json endings) {
             if (difference.isPresent()) {
                 Path saved = dump.resolveSibling("case-" + i + ".json");
                 Files.writeString(saved, reply.get("case").text());
-                failures.add(new Failure(trial, difference.get(), Launch.shell(command(trial, saved))));
+                failures.add(new Failure(trial, difference.get(),
+                        Launch.shell(command(trial, saved))));
             }
         }
         return failures;
@@ -62,7 +63,8 @@ record Replayer(Path nmreplay, Path driver, Json endings) {
 
     static boolean needsOnlyArguments(Trial trial) {
         return trial.input().statics().isEmpty()
-                && (trial.variant() == Trial.Variant.PLAIN || trial.variant() == Trial.Variant.BY_NAME);
+                && (trial.variant() == Trial.Variant.PLAIN
+                        || trial.variant() == Trial.Variant.BY_NAME);
     }
 
     private Optional<String> compare(Trial trial, Json run) {

@@ -30,8 +30,10 @@ final class Report {
         int number = before;
         for (Verdict verdict : verdicts) {
             List<?> problems = verdict.problems;
-            out.println((problems.isEmpty() ? "ok " : "not ok ") + ++number + " - " + verdict.sentence);
-            problems.stream().limit(MAX_PROBLEMS_SHOWN).flatMap(problem -> problem.toString().lines())
+            out.println((problems.isEmpty() ? "ok " : "not ok ") + ++number + " - "
+                    + verdict.sentence);
+            problems.stream().limit(MAX_PROBLEMS_SHOWN)
+                    .flatMap(problem -> problem.toString().lines())
                     .forEach(line -> out.println("# " + line));
             if (problems.size() > MAX_PROBLEMS_SHOWN) {
                 out.println("# and " + (problems.size() - MAX_PROBLEMS_SHOWN) + " more");

@@ -21,7 +21,8 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
             new SeededFault("a wrong field", "storesField#0", MARKER, "args[0].value:"),
             new SeededFault("a wrong element", "storesElement#0", MARKER, "args[0][1]:"),
             new SeededFault("a missed trap", "guards#1", MARKER, "outcome:"),
-            new SeededFault("a needless trap", "guards#0", bytes("4e5d6c7b", "01000000"), "outcome:"),
+            new SeededFault("a needless trap", "guards#0", bytes("4e5d6c7b", "01000000"),
+                    "outcome:"),
             new SeededFault("a wrong reason", "traps#1", bytes(NULL_CHECK, "bee6ffffff"), "trap:"),
             new SeededFault("a wrong action", "traps#1", bytes(NULL_CHECK, "bef5ffffff"), "trap:"),
             new SeededFault("a wrong bci", "traps#1",
@@ -39,8 +40,10 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
         Dump dump = trial.recording().dump();
         String listing = change.apply(dump.listings().get(trial.compileId()));
         Path folder = Files.createDirectories(dump.path().resolveSibling(what.replace(' ', '-')));
-        Path path = Files.writeString(folder.resolve("dump.txt"), listing, StandardCharsets.ISO_8859_1);
-        Recording faulty = trial.recording().with(new Dump(path, Map.of(trial.compileId(), listing)));
+        Path path =
+                Files.writeString(folder.resolve("dump.txt"), listing, StandardCharsets.ISO_8859_1);
+        Recording faulty =
+                trial.recording().with(new Dump(path, Map.of(trial.compileId(), listing)));
         List<Replayer.Failure> failures = replayer.throughLibrary(
                 List.of(new Trial(faulty, trial.subject(), trial.input(), trial.variant())));
         if (failures.isEmpty()) {

@@ -66,7 +66,8 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
     /** The places of the input's statics, in order. */
     List<String> staticPlaces() {
         return input.statics().keySet().stream()
-                .map(name -> subject.holder() + "." + recording.layout().offset(subject.holder(), name))
+                .map(name -> subject.holder() + "."
+                        + recording.layout().offset(subject.holder(), name))
                 .toList();
     }
 
@@ -95,6 +96,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
 
     @Override
     public String toString() {
-        return subject.name() + "(" + input.text() + "), " + variant.name().toLowerCase(Locale.ROOT);
+        return subject.name() + "(" + input.text() + "), "
+                + variant.name().toLowerCase(Locale.ROOT);
     }
 }

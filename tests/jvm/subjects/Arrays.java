@@ -3,7 +3,8 @@ package subjects;
 /** Arrays of each element type, in and out of bounds. */
 final class Arrays {
     @Inputs(warm = {"int[]{4, 5, 6}, 1"},
-            cold = {"int[]{4, 5, 6}, 2", "int[]{4, 5, 6}, 3", "int[]{4}, -1", "int[0], 0", "null, 0"})
+            cold = {"int[]{4, 5, 6}, 2", "int[]{4, 5, 6}, 3", "int[]{4}, -1", "int[0], 0",
+                    "null, 0"})
     static int load(int[] array, int index) {
         return array[index];
     }
@@ -72,7 +73,8 @@ final class Arrays {
         return array[index] = !array[index];
     }
 
-    @Inputs(warm = {"int[]{9, 4, 7, 1, 8, 2, 2, -5}"}, cold = {"int[]{1, 2}", "int[]{2, 1}", "int[0]"})
+    @Inputs(warm = {"int[]{9, 4, 7, 1, 8, 2, 2, -5}"},
+            cold = {"int[]{1, 2}", "int[]{2, 1}", "int[0]"})
     static void insertionSort(int[] array) {
         for (int i = 1; i < array.length; i++) {
             int held = array[i];

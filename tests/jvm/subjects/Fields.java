@@ -73,7 +73,8 @@ final class Fields {
         return old;
     }
 
-    @Inputs(warm = {"Fields{node=Node{value=1}}, Node{value=2}"}, cold = {"Fields{node=null}, null"})
+    @Inputs(warm = {"Fields{node=Node{value=1}}, Node{value=2}"},
+            cold = {"Fields{node=null}, null"})
     void setter(Node replacement) {
         node = replacement;
     }

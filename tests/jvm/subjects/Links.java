@@ -43,7 +43,8 @@ final class Links {
     }
 
     @Inputs(warm = {THREE},
-            cold = {"null", "Node{value=1, next=null}", "Node{value=1, next=Node{value=2, next=null}}"})
+            cold = {"null", "Node{value=1, next=null}",
+                    "Node{value=1, next=Node{value=2, next=null}}"})
     static int third(Node node) {
         return node.next.next.value;
     }
