@@ -11,6 +11,7 @@ sources += files(
   'listing/draft.c',
   'listing/hex.c',
   'listing/line.c',
+  'listing/mend.c',
   'listing/names.c',
   'listing/notes.c',
   'listing/opto.c',

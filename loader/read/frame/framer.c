@@ -23,7 +23,7 @@ static const struct {
     {"[Verified Entry Point]", "code with no `Compiled method` header and size table"},
     {"# {method}", "code with no `Compiled method` header and size table"},
     {"Compiled from \"", "a bytecode listing"},
-    {"aload_0", "a bytecode listing"},
+    {"minor version: ", "a bytecode listing"},
     {"ALOAD 0", "a bytecode listing"},
 };
 
@@ -64,7 +64,7 @@ static void read_log_line(nmr_framer *framer, nmr_text line) {
     }
     collect_opto(framer, line);
     nmr_read_stated_facts(&framer->facts, line);
-    if (framer->first_header_line == 0) {
+    if (!framer->saw_code) {
         note_foreign_form(framer, line);
     }
 }
@@ -121,6 +121,9 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer) {
         return NULL;
     }
     draft->facts = framer->facts;
+    if (header->cut) {
+        nmr_draft_defect(draft, info.line, "the header is cut short");
+    }
     if (framer->opto.length > 0 && framer->opto_id == header->id) {
         const nmr_text opto = {framer->opto.data, framer->opto.length};
         draft->opto.data = nmr_text_copy(&draft->scratch, opto);
@@ -172,7 +175,7 @@ bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error) {
     if (framer->saw_code) {
         return true;
     }
-    if (framer->count > 0) {
+    if (framer->count > 0 && framer->foreign_form == NULL) {
         return nmr_fail_at(error, name, framer->first_header_line,
                            "the log names compiled methods but holds none of their code, which "
                            "JDK 12 and older print only with hsdis.\n%s",
@@ -180,7 +183,7 @@ bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error) {
     }
     if (framer->foreign_form != NULL) {
         return nmr_fail_at(error, name, framer->foreign_line,
-                           "no nmethod found: this is %s, a form that is not read.\n%s",
+                           "no code found: this is %s, a form that is not read.\n%s",
                            framer->foreign_form, advice);
     }
     return nmr_fail_at(error, name, 0, "no nmethod found.\n%s", advice);

@@ -82,5 +82,7 @@ bool nmr_parse_header(nmr_text line, nmr_header *header) {
     nmr_text_skip_spaces(&line);
     header->method = nmr_text_trim(nmr_text_head(line, method_length(line)));
     header->rest = nmr_text_tail(line, header->method.length);
-    return header->id >= 0 || nmr_contains(header->method, "::");
+    header->cut = !nmr_contains(header->rest, " bytes)") && !nmr_contains(header->rest, "(native)");
+    return header->compiler != NMR_COMPILER_UNKNOWN || header->id >= 0 ||
+           nmr_contains(header->method, "::");
 }

@@ -12,6 +12,7 @@ typedef struct nmr_header {
     nmr_compiler compiler;
     int32_t tier;
     bool osr;
+    bool cut; /* it stops short, so its name and numbers are not to be trusted */
 } nmr_header;
 
 /* The header may follow other output on its line. */

@@ -43,6 +43,7 @@ nmr_draft *nmr_draft_new(const nmr_nmethod_info *info, nmr_text method) {
         .scratch = scratch,
         .nmethod = nmethod,
         .row = NMR_NO_OFFSET,
+        .cut_row = NMR_NO_OFFSET,
         .last_line = info->line,
     };
     return draft;
@@ -118,6 +119,7 @@ static void close_constants(nmr_draft *draft) {
 
 void nmr_draft_close(nmr_draft *draft) {
     if (draft->form == NMR_FORM_HEX) {
+        nmr_end_cut_comment(draft);
         nmr_close_hex_rows(draft);
         draft->nmethod->gaps.implicit_check_alignment = NMR_HEX_UNIT;
     } else if (draft->form == NMR_FORM_TEXT) {

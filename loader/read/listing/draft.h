@@ -16,6 +16,7 @@
 enum {
     NMR_HEX_UNIT = 4,
     NMR_HEX_ROW_TEXT_SIZE = 128,
+    NMR_CUT_COMMENT_SIZE = 1024,
 };
 
 typedef enum nmr_listing_form {
@@ -45,6 +46,14 @@ typedef struct nmr_hex_row {
     char head[NMR_HEX_ROW_TEXT_SIZE];
     char tail[NMR_HEX_ROW_TEXT_SIZE];
 } nmr_hex_row;
+
+/* A comment that is not whole, held until its other part comes. */
+typedef struct nmr_cut_comment {
+    bool pending;
+    uint64_t line;
+    size_t length;
+    char head[NMR_CUT_COMMENT_SIZE];
+} nmr_cut_comment;
 
 typedef struct nmr_text_row {
     uint32_t offset;
@@ -81,6 +90,9 @@ typedef struct nmr_draft {
     bool has_pending_block;
     nmr_block_note pending_block;
     bool saw_integer_argument;
+    bool row_lost_scope;
+    uint32_t cut_row; /* whose line ended after its address; NMR_NO_OFFSET when none */
+    nmr_cut_comment cut;
     nmr_hex_row hex;
     NMR_ARRAY(nmr_text_row) text_rows;
     nmr_desc_table descs;

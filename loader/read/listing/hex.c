@@ -18,11 +18,8 @@ enum {
 static const char unit_layout[UNIT_TEXT_SIZE + 1] = "xxxx xxxx | ";
 static const uint8_t byte_columns[NMR_HEX_UNIT] = {0, 2, 5, 7};
 
-/* The first instruction at an AArch64 verified entry, and its return. */
-static const uint8_t aarch64_words[][NMR_HEX_UNIT] = {
-    {0x1f, 0x20, 0x03, 0xd5},
-    {0xc0, 0x03, 0x5f, 0xd6},
-};
+/* The nop at every verified entry of AArch64 code, whose listings do not name their machine. */
+static const char aarch64_entry[] = "1f20 03d5";
 
 static size_t column_of(uint32_t byte) {
     return (size_t)(byte / NMR_HEX_UNIT) * UNIT_TEXT_SIZE + byte_columns[byte % NMR_HEX_UNIT];
@@ -130,6 +127,10 @@ void nmr_read_hex_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
         nmr_draft_defect(draft, line, "the bytes from +0x%x to +0x%x are missing or damaged", known,
                          offset);
     }
+    if ((offset == 0 || offset == draft->nmethod->verified_entry) &&
+        nmr_text_starts_with(text, aarch64_entry)) {
+        nmr_draft_defect(draft, draft->line, "the code is AArch64, not x86-64");
+    }
     const nmr_text head = nmr_text_head(text, sizeof(row->head));
     row->pending = true;
     row->offset = offset;
@@ -150,30 +151,17 @@ void nmr_read_hex_remnant(nmr_draft *draft, nmr_text line) {
                                    !nmr_is_hex_digit(trimmed.data[1]))) {
         return;
     }
-    const nmr_text tail = nmr_text_head(trimmed, sizeof(row->tail));
+    const nmr_text tail =
+        nmr_text_head((nmr_text){line.data, (size_t)(trimmed.data - line.data) + trimmed.length},
+                      sizeof(row->tail));
     row->tail_count++;
     row->tail_length = tail.length;
     memcpy(row->tail, tail.data, tail.length);
 }
 
-static bool is_aarch64(const nmr_draft *draft) {
-    const uint32_t entry = draft->nmethod->verified_entry;
-    const uint32_t size = draft->nmethod->info.code_size;
-    for (size_t i = 0; i < NMR_COUNT(aarch64_words); i++) {
-        if (entry < size && size - entry >= NMR_HEX_UNIT &&
-            memcmp(draft->code + entry, aarch64_words[i], NMR_HEX_UNIT) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void nmr_close_hex_rows(nmr_draft *draft) {
     const nmr_nmethod *nmethod = draft->nmethod;
     const uint32_t known = settle(draft, nmethod->info.code_size);
-    if (is_aarch64(draft)) {
-        nmr_draft_defect(draft, nmethod->info.line, "the code is AArch64, not x86-64");
-    }
     if (known < nmethod->stub_offset) {
         nmr_draft_defect(draft, draft->last_line,
                          "the listing is cut short: it has %u of the %u bytes of main code", known,

@@ -54,7 +54,19 @@ static void attach_labels(nmr_draft *draft, uint32_t offset) {
     draft->has_pending_block = false;
 }
 
+static void read_comment(nmr_draft *draft, nmr_text comment) {
+    nmr_end_cut_comment(draft);
+    if (draft->form == NMR_FORM_HEX) {
+        nmr_read_hex_comment(draft, comment);
+    } else {
+        nmr_read_comment(draft, comment);
+    }
+}
+
 static void read_code_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
+    nmr_end_cut_comment(draft);
+    draft->cut_row = NMR_NO_OFFSET;
+    draft->row_lost_scope = false;
     if (draft->row != NMR_NO_OFFSET && offset < draft->row) {
         nmr_draft_defect(draft, draft->line, "the rows of the listing are out of order");
         return;
@@ -66,14 +78,15 @@ static void read_code_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
         draft->form = code.length == 0 || nmr_looks_like_hex(code) ? NMR_FORM_HEX : NMR_FORM_TEXT;
     }
     if (draft->form == NMR_FORM_HEX) {
+        attach_labels(draft, offset);
         nmr_read_hex_row(draft, offset, code);
     } else {
         offset = nmr_read_text_row(draft, offset, code);
+        attach_labels(draft, offset);
     }
     draft->row = offset;
-    attach_labels(draft, offset);
     if (semicolon != NMR_NOT_FOUND) {
-        nmr_read_comment(draft, nmr_text_tail(text, semicolon + 1));
+        read_comment(draft, nmr_text_tail(text, semicolon + 1));
     }
 }
 
@@ -92,6 +105,25 @@ static bool read_row(nmr_draft *draft, nmr_text line) {
             }
         }
         line = nmr_text_tail(line, at + 2);
+    }
+    return false;
+}
+
+/* Other output can come between a row's address and its colon. */
+static bool read_cut_row(nmr_draft *draft, nmr_text line) {
+    enum {
+        ADDRESS_SIZE = 18,
+    };
+    nmr_text digits = nmr_text_head(line, ADDRESS_SIZE);
+    uint64_t address = 0;
+    if (draft->cut_row != NMR_NO_OFFSET && nmr_text_take(&line, ":")) {
+        read_code_row(draft, draft->cut_row, line);
+        return true;
+    }
+    if (draft->form == NMR_FORM_HEX && nmr_take_hex(&digits, &address) &&
+        nmr_draft_offset(draft, address) != NMR_NO_OFFSET) {
+        draft->cut_row = nmr_draft_offset(draft, address);
+        return true;
     }
     return false;
 }
@@ -151,7 +183,7 @@ static bool read_continuation(nmr_draft *draft, nmr_text line) {
     if (!nmr_text_take(&line, ";") && !nmr_skip_past(&line, "        ;")) {
         return false;
     }
-    nmr_read_comment(draft, line);
+    read_comment(draft, line);
     return true;
 }
 
@@ -172,12 +204,15 @@ static bool read_listing_line(nmr_draft *draft, nmr_text line) {
     if (text.data[0] == ';') {
         return read_continuation(draft, text);
     }
-    if (read_row(draft, text) || read_continuation(draft, text)) {
+    if (read_row(draft, text) || read_cut_row(draft, text) || read_continuation(draft, text)) {
         return true;
     }
     check_refusals(draft, text);
     if ((draft->form == NMR_FORM_NONE && nmr_read_size_rows(draft, text)) ||
         read_label(draft, text) || read_method_line(draft, text)) {
+        return true;
+    }
+    if (nmr_mend_comment(draft, line)) {
         return true;
     }
     nmr_read_hex_remnant(draft, line);

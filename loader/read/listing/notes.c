@@ -115,7 +115,7 @@ bool nmr_take_location(nmr_text *text, nmr_location *location) {
     return false;
 }
 
-static bool parse_oop_map_entry(nmr_text word, nmr_oop_map_entry *entry) {
+bool nmr_parse_oop_map_entry(nmr_text word, nmr_oop_map_entry *entry) {
     if (!nmr_take_location(&word, &entry->location) || !nmr_text_take(&word, "=")) {
         return false;
     }
@@ -144,7 +144,7 @@ static bool read_oop_map(nmr_draft *draft, nmr_text text) {
         if (nmr_text_starts_with(word, "off=")) {
             continue;
         }
-        if (!parse_oop_map_entry(word, &entry)) {
+        if (!nmr_parse_oop_map_entry(word, &entry)) {
             return false;
         }
         (void)NMR_PUSH(&nmethod->arena, map.entries, entry);
@@ -153,10 +153,13 @@ static bool read_oop_map(nmr_draft *draft, nmr_text text) {
     return true;
 }
 
-/* The scope of the current row, which is added if it has none yet. */
+/* The scope of the current row, which is added if it has none yet. NULL if it is lost. */
 static nmr_scope *row_scope(nmr_draft *draft) {
     nmr_nmethod *nmethod = draft->nmethod;
     const size_t count = nmethod->scopes.count;
+    if (draft->row_lost_scope) {
+        return NULL;
+    }
     if ((count == 0 || nmethod->scopes.items[count - 1].offset != draft->row) &&
         !NMR_PUSH(&nmethod->arena, nmethod->scopes, (nmr_scope){.offset = draft->row})) {
         return NULL;

@@ -15,6 +15,12 @@ void nmr_read_hex_row(nmr_draft *draft, uint32_t offset, nmr_text text);
 void nmr_read_hex_remnant(nmr_draft *draft, nmr_text line);
 void nmr_close_hex_rows(nmr_draft *draft);
 
+/* mend.c. A comment that is not whole waits for a line that mends it, or for the listing to go on.
+ */
+void nmr_read_hex_comment(nmr_draft *draft, nmr_text comment);
+bool nmr_mend_comment(nmr_draft *draft, nmr_text line);
+void nmr_end_cut_comment(nmr_draft *draft);
+
 /* disassembly.c. Gives the offset of the instruction that the row is part of. */
 uint32_t nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text);
 void nmr_close_text_rows(nmr_draft *draft);
@@ -23,6 +29,8 @@ void nmr_close_text_rows(nmr_draft *draft);
 void nmr_read_comment(nmr_draft *draft, nmr_text comment);
 /* `pkg.Class::method@12 (line 3)`; consumes that much. */
 bool nmr_take_scope_frame(nmr_arena *arena, nmr_text *text, nmr_scope_frame *frame);
+/* `rbp=NarrowOop` */
+bool nmr_parse_oop_map_entry(nmr_text word, nmr_oop_map_entry *entry);
 /* A register's name, or `[16]`. */
 bool nmr_take_location(nmr_text *text, nmr_location *location);
 /* `B2: # out( B12 B3 ) <- in( B1 )`, or the older `B2: # B12 B3 <- B1`. */

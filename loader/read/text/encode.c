@@ -208,16 +208,23 @@ static bool has_byte_operand(const nmr_statement *statement) {
 
 /* Makes the encoding one byte longer, where the instruction set has such a form. */
 static void lengthen(const job *work, const ZydisDecodedInstruction *decoded, code *result) {
-    const size_t at = decoded->raw.prefix_count;
+    const bool has_rex = (decoded->attributes & ZYDIS_ATTRIB_HAS_REX) != 0;
+    const bool moves_stack =
+        decoded->mnemonic == ZYDIS_MNEMONIC_PUSH || decoded->mnemonic == ZYDIS_MNEMONIC_POP;
+    const size_t at = decoded->raw.prefix_count - (size_t)has_rex;
     if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX && result->bytes[at] == 0xc5) {
         const uint8_t fields = result->bytes[at + 1];
         result->bytes[at] = 0xc4;
         result->bytes[at + 1] = fields & 0x7f;
         insert(result, at + 1, (fields & 0x80) | 0x61);
     } else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
-               !generalise_opcode(result, at) && has_byte_operand(work->statement) &&
-               (decoded->attributes & ZYDIS_ATTRIB_HAS_REX) == 0) {
-        insert(result, at, 0x40);
+               !generalise_opcode(result, at + has_rex) && !has_rex) {
+        /* A REX prefix that changes nothing. */
+        if (has_byte_operand(work->statement)) {
+            insert(result, at, 0x40);
+        } else if (moves_stack && term_of_kind(work->statement, NMR_TERM_MEMORY) != NULL) {
+            insert(result, at, 0x48);
+        }
     }
 }
 
