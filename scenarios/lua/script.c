@@ -54,19 +54,25 @@ static bool take_position(nmr_text *message, const char *file, uint64_t *line) {
     return false;
 }
 
-const char *nmr_script_locate(lua_State *lua, const char *message, nmr_script_position *position) {
-    const nmr_sandbox *sandbox = nmr_lua_sandbox(lua);
-    nmr_text text = nmr_text_of(message);
+static bool take_script_position(const nmr_sandbox *sandbox, nmr_text *message,
+                                 nmr_script_position *position) {
     uint64_t line = 0;
     for (size_t i = 0; i < sandbox->scripts.count; i++) {
         const nmr_script *script = &sandbox->scripts.items[i];
-        if (take_position(&text, script->short_path, &line)) {
+        if (take_position(message, script->short_path, &line)) {
             *position = (nmr_script_position){.file = script->path, .line = line};
-            break;
+            return true;
         }
     }
     /* A line of the API, whose modules all have this name, means nothing to the script's author. */
-    take_position(&text, "[nmr]", &line);
+    return take_position(message, "[nmr]", &line);
+}
+
+const char *nmr_script_locate(lua_State *lua, const char *message, nmr_script_position *position) {
+    nmr_text text = nmr_text_of(message);
+    while (take_script_position(nmr_lua_sandbox(lua), &text, position)) {
+        /* An error that was passed on has several, and the last is where it began. */
+    }
     return text.data;
 }
 
