@@ -10,7 +10,7 @@ local dead = nmr.dead
 local DO_ACCESS = "TestHandshake$SegmentAccessor::doAccess"
 local FOUR_BYTES = { 1, 2, -1, -128 }
 
--- A receiver whose open, shared segment holds these bytes. `changes` replaces fields of the segment.
+-- A receiver whose open, shared segment holds these bytes. `changes` replaces the segment's fields.
 local function accessor(bytes, changes)
   local segment = nmr.object("NativeMemorySegmentImpl", {
     length = #bytes,

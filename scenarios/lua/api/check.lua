@@ -73,7 +73,8 @@ function check.options(given, checks, what)
   local options = {}
   for _, key in ipairs(host.keys(check.table(given, "the options of " .. what))) do
     if not checks[key] then
-      check.fail("%s has no option %s; it has %s", what, show.value(key), check.list_of_keys(checks))
+      check.fail("%s has no option %s; it has %s", what, show.value(key),
+        check.list_of_keys(checks))
     end
     options[key] = checks[key](given[key], "the option " .. key)
   end

@@ -68,7 +68,7 @@ local shape = record.shape("a run in progress", {}, methods)
 
 function live.wrap(handle, writer)
   local wrapped = record.seal({}, shape)
-  show.tags[wrapped] = { kind = "live", text = "a run in progress", handle = handle, writer = writer }
+  show.tags[wrapped] = { kind = "live", text = "live", handle = handle, writer = writer }
   return wrapped
 end
 

@@ -156,6 +156,7 @@ end
 return {
   load = function(path, options, ...)
     check.no_more("nmr.load", ...)
-    return wrap { code = Code.load(path, options), options = {}, statics = {}, moments = {}, mocks = {} }
+    local code = Code.load(path, options)
+    return wrap { code = code, options = {}, statics = {}, moments = {}, mocks = {} }
   end,
 }

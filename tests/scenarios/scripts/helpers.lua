@@ -7,8 +7,8 @@ function helpers.subject(name, options)
   return nmr.load("../subjects.txt", options)
 end
 
-function helpers.example(file, method, signature)
-  return nmr.load("../../../scenarios/examples/dumps/" .. file, { method = method, sig = signature })
+function helpers.example(file, method)
+  return nmr.load("../../../scenarios/examples/dumps/" .. file, { method = method })
 end
 
 -- These two use `assert`, so that they would notice an `expect` that lets everything pass.
