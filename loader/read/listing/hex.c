@@ -154,6 +154,7 @@ void nmr_read_hex_remnant(nmr_draft *draft, nmr_text line) {
     const nmr_text tail =
         nmr_text_head((nmr_text){line.data, (size_t)(trimmed.data - line.data) + trimmed.length},
                       sizeof(row->tail));
+    row->rows_end_in_space |= nmr_text_ends_with(line, " ");
     row->tail_count++;
     row->tail_length = tail.length;
     memcpy(row->tail, tail.data, tail.length);
