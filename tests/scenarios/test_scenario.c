@@ -97,9 +97,8 @@ static void no_endless_work_escapes_the_budget(void **state) {
         "while true do pcall(spin) end",
         "xpcall(spin, spin)",
         "while true do coroutine.resume(coroutine.create(spin)) end",
-        "local _ <close> = setmetatable({}, {__close = spin}) spin()",
-        "coroutine.wrap(function() local _ <close> = setmetatable({}, {__close = spin}) "
-        "spin() end)()",
+        "local _ <close> = closer spin()",
+        "coroutine.wrap(function() local _ <close> = closer spin() end)()",
         "local mt = {} setmetatable({}, mt) mt.__gc = spin spin()",
         "load('while true do end')()",
         "('a'):rep(60):match(('a*'):rep(30) .. 'b')",
@@ -115,6 +114,7 @@ static void no_endless_work_escapes_the_budget(void **state) {
     for (size_t i = 0; i < NMR_COUNT(ENDLESS); i++) {
         check_start(nmr_arena_format(&arena,
                                      "local function spin() while true do end end "
+                                     "local closer = setmetatable({}, {__close = spin}) "
                                      "test('a', function() ;%s end)\ntest('b', function() end)",
                                      ENDLESS[i]),
                     SMALL_BUDGET,
