@@ -90,6 +90,22 @@ static void entries_with_no_label_are_found_in_the_code(void **state) {
     assert_null(nmethod->info.signature);
 }
 
+/* +00 or rax, 0x1510    +07 mov qword [rax+32], 0x1510    +0f ret */
+static void a_zgc_barrier_belongs_to_the_instruction_that_is_patched(void **state) {
+    (void)state;
+    /* clang-format off */
+    const nmr_nmethod *nmethod = read_one(listing(0x10,
+        "[MachCode]\n"
+        ROW(00) "4881 c810 \n"
+        ROW(04) ";   {barrier format=5}\n"
+        ROW(04) "1500 0048 | c740 2010 \n"
+        ROW(0c) ";   {barrier format=6}\n"
+        ROW(0c) "1500 00c3 \n"));
+    /* clang-format on */
+    assert_string_equal(nmr_relocation_at(nmethod, 0)->name, "format=5");
+    assert_string_equal(nmr_relocation_at(nmethod, 7)->name, "format=6");
+}
+
 static const nmr_relocation *constant(const char *note) {
     const char *body =
         format_text("[MachCode]\n" ROW(00) ";   {%s}\n" ROW(00) "90b8 0000 | 0000 c3f4 \n", note);
@@ -199,6 +215,7 @@ int main(void) {
         cmocka_unit_test(a_poll_has_its_oop_map_and_inlined_frames),
         cmocka_unit_test(a_scope_that_fits_several_instruction_ends_names_the_first_and_last),
         cmocka_unit_test(entries_with_no_label_are_found_in_the_code),
+        cmocka_unit_test(a_zgc_barrier_belongs_to_the_instruction_that_is_patched),
         cmocka_unit_test(classes_are_named_as_in_java),
         cmocka_unit_test(constant_objects_have_what_their_note_tells),
         cmocka_unit_test(a_string_that_is_printed_in_part_has_no_text),

@@ -92,6 +92,8 @@ static void another_syntax_or_a_long_gap_makes_the_listing_incomplete(void **sta
     (void)state;
     assert_contains(with_gap("mov eax, dword ptr [rsi + 8]", 3)->info.defect, "Intel");
     assert_contains(with_gap("retq", 40)->info.defect, "lacks the code");
+    assert_contains(read_one(listing(3, "[Disassembly]\n" ROW(00) "cltd\n"))->info.defect,
+                    "cut short");
 }
 
 static const char opto[] =

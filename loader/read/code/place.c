@@ -9,6 +9,27 @@ enum {
     MOVE_IMMEDIATE64_SIZE = 10,
 };
 
+typedef enum barrier_anchor {
+    FIRST_BYTE,
+    LAST_BYTE,
+    NEXT_BYTE,
+} barrier_anchor;
+
+/* The instruction that ZGC patches for each format, and where on it the relocation lies. */
+static const struct {
+    const char *name;
+    barrier_anchor anchor;
+    ZydisMnemonic mnemonics[2];
+} barrier_formats[] = {
+    {"format=0", FIRST_BYTE, {ZYDIS_MNEMONIC_SHR, ZYDIS_MNEMONIC_SHL}},
+    {"format=1", NEXT_BYTE, {ZYDIS_MNEMONIC_TEST}},
+    {"format=2", NEXT_BYTE, {ZYDIS_MNEMONIC_TEST}},
+    {"format=3", NEXT_BYTE, {ZYDIS_MNEMONIC_CMP}},
+    {"format=4", NEXT_BYTE, {ZYDIS_MNEMONIC_TEST}},
+    {"format=5", NEXT_BYTE, {ZYDIS_MNEMONIC_OR}},
+    {"format=6", LAST_BYTE, {ZYDIS_MNEMONIC_MOV}},
+};
+
 static uint32_t row_end(const nmr_draft *draft, uint32_t row) {
     const uint32_t size = draft->nmethod->info.code_size;
     const uint32_t end = row + (draft->form == NMR_FORM_HEX ? NMR_HEX_UNIT : draft->lengths[row]);
@@ -55,9 +76,6 @@ static bool can_carry(const nmr_draft *draft, const nmr_instruction *instruction
     case NMR_RELOCATION_VIRTUAL_CALL:
     case NMR_RELOCATION_OPT_VIRTUAL_CALL:
         return instruction->flow == NMR_FLOW_CALL;
-    case NMR_RELOCATION_BARRIER:
-        return instruction->mnemonic == ZYDIS_MNEMONIC_SHR ||
-               instruction->mnemonic == ZYDIS_MNEMONIC_SHL;
     case NMR_RELOCATION_OTHER:
         /* A filler falls anywhere. It is kept only where it may be hiding a relocation. */
         return leaves_code(draft, instruction) || (instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
@@ -79,18 +97,37 @@ static bool is_post_call_nop(const nmr_draft *draft, uint32_t offset,
            follows_call(draft, offset);
 }
 
+static uint32_t place_barrier(const nmr_draft *draft, const nmr_relocation *relocation) {
+    size_t format = 0;
+    while (
+        format < NMR_COUNT(barrier_formats) &&
+        (relocation->name == NULL || strcmp(relocation->name, barrier_formats[format].name) != 0)) {
+        format++;
+    }
+    const uint32_t end = row_end(draft, relocation->offset);
+    for (uint32_t at = relocation->offset; at < end && format < NMR_COUNT(barrier_formats); at++) {
+        const barrier_anchor anchor = barrier_formats[format].anchor;
+        const uint32_t offset =
+            anchor == FIRST_BYTE ? at : start_before(draft, anchor == LAST_BYTE ? at + 1 : at);
+        nmr_instruction instruction;
+        if (nmr_draft_instruction(draft, offset, &instruction) &&
+            (instruction.mnemonic == barrier_formats[format].mnemonics[0] ||
+             instruction.mnemonic == barrier_formats[format].mnemonics[1])) {
+            return offset;
+        }
+    }
+    return NMR_NO_OFFSET;
+}
+
 static uint32_t place_relocation(nmr_draft *draft, const nmr_relocation *relocation) {
-    /* ZGC records all of its barriers but the shift at the end of their instruction. */
-    const bool at_end = relocation->kind == NMR_RELOCATION_BARRIER && relocation->name != NULL &&
-                        strcmp(relocation->name, "format=0") != 0;
+    if (relocation->kind == NMR_RELOCATION_BARRIER) {
+        return place_barrier(draft, relocation);
+    }
     const uint32_t end = row_end(draft, relocation->offset);
     for (uint32_t offset = relocation->offset; offset < end; offset++) {
         nmr_instruction instruction;
         if (!nmr_draft_instruction(draft, offset, &instruction)) {
             continue;
-        }
-        if (at_end) {
-            return start_before(draft, offset);
         }
         if (relocation->kind == NMR_RELOCATION_OTHER &&
             is_post_call_nop(draft, offset, &instruction)) {

@@ -44,6 +44,9 @@ static void fail_row(nmr_draft *draft, nmr_text_row *row, const char *why) {
 
 static void rebuild_row(nmr_draft *draft, nmr_encoder *encoder, nmr_text_row *row, uint32_t end) {
     const nmr_nmethod *nmethod = draft->nmethod;
+    const bool in_main_code = row->offset < nmethod->stub_offset;
+    /* No instruction spans the two sections, so the stub code may be left out. */
+    end = in_main_code && end > nmethod->stub_offset ? nmethod->stub_offset : end;
     const uint32_t length = end - row->offset;
     nmr_statement statement;
     const nmr_parse_result parsed = nmr_parse_att(&encoder->vocabulary, row->text, &statement);
@@ -52,7 +55,7 @@ static void rebuild_row(nmr_draft *draft, nmr_encoder *encoder, nmr_text_row *ro
     }
     if (length > NMR_MAX_INSTRUCTION_SIZE) {
         fail_row(draft, row, "is followed by lines that are left out");
-        if (row->offset + NMR_MAX_INSTRUCTION_SIZE < nmethod->stub_offset) {
+        if (in_main_code) {
             nmr_draft_defect(draft, row->line, "the listing lacks the code from +0x%x to +0x%x",
                              row->offset, end);
         }
@@ -82,6 +85,11 @@ void nmr_close_text_rows(nmr_draft *draft) {
             rebuild_row(draft, &encoder, &rows[i],
                         i + 1 < count ? rows[i + 1].offset : draft->nmethod->info.code_size);
             failures += rows[i].failure != NULL;
+        }
+        if (count > 0 && rows[count - 1].failure != NULL &&
+            rows[count - 1].offset < draft->nmethod->stub_offset) {
+            nmr_draft_defect(draft, rows[count - 1].line, "the listing is cut short at +0x%x",
+                             rows[count - 1].offset);
         }
         if (failures > count / 2) {
             nmr_draft_defect(draft, rows[0].line, "most rows are not x86-64 in AT&T syntax");
