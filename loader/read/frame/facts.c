@@ -58,23 +58,23 @@ static const struct {
 /* The first row that applies wins. `since` is the oldest JDK that can have the mark. */
 static const struct jdk_mark {
     uint32_t clue;
-    const char *stub;
     int32_t since;
+    const char *stub;
     const char *likeliest;
     const char *phrase;
 } jdk_marks[] = {
-    {0, "Stub Generator *", 26, "26", "the spelling of stub names"},
-    {0, "C2 Runtime *_blob", 26, "26", "the spelling of stub names"},
-    {0, "*_blob (* runtime)", 26, "26", "the spelling of stub names"},
-    {0, "*_stub (stub gen)", 26, "26", "the spelling of stub names"},
-    {NMR_CLUE_MUTABLE_DATA, NULL, 25, "25", "the size table's mutable data"},
-    {NMR_CLUE_IMMUTABLE_DATA, NULL, 23, "23", "the size table's immutable data"},
-    {NMR_CLUE_POST_CALL_NOP, NULL, 19, "21", "a relocated nop after a call"},
-    {NMR_CLUE_NULLPTR, NULL, 20, "21", "the spelling of null"},
-    {0, "StubRoutines (* stubs)", 21, "21", "the spelling of stub names"},
-    {NMR_CLUE_MUTABLE_OOP_MAP, NULL, OLDEST_JDK, "8", "the spelling of oop maps"},
-    {NMR_CLUE_UNSPACED_OOP_MAP, NULL, 9, "11", "the spelling of oop maps"},
-    {NMR_CLUE_SCOPES_DATA, NULL, OLDEST_JDK, "17", "a size table with no immutable data"},
+    {0, 26, "Stub Generator *", "26", "the spelling of stub names"},
+    {0, 26, "C2 Runtime *_blob", "26", "the spelling of stub names"},
+    {0, 26, "*_blob (* runtime)", "26", "the spelling of stub names"},
+    {0, 26, "*_stub (stub gen)", "26", "the spelling of stub names"},
+    {NMR_CLUE_MUTABLE_DATA, 25, NULL, "25", "the size table's mutable data"},
+    {NMR_CLUE_IMMUTABLE_DATA, 23, NULL, "23", "the size table's immutable data"},
+    {NMR_CLUE_POST_CALL_NOP, 19, NULL, "21", "a relocated nop after a call"},
+    {NMR_CLUE_NULLPTR, 20, NULL, "21", "the spelling of null"},
+    {0, 21, "StubRoutines (* stubs)", "21", "the spelling of stub names"},
+    {NMR_CLUE_MUTABLE_OOP_MAP, OLDEST_JDK, NULL, "8", "the spelling of oop maps"},
+    {NMR_CLUE_UNSPACED_OOP_MAP, 9, NULL, "11", "the spelling of oop maps"},
+    {NMR_CLUE_SCOPES_DATA, OLDEST_JDK, NULL, "17", "a size table with no immutable data"},
 };
 
 static const struct {
