@@ -81,6 +81,14 @@ static void a_scope_that_fits_several_instruction_ends_names_the_first_and_last(
     assert_int_equal(nmr_scope_at(nmethod, 2)->latest_offset, 4);
 }
 
+/* +00 nop    +01 test [r10], eax */
+static void a_relocation_passes_over_an_instruction_that_cannot_carry_it(void **state) {
+    (void)state;
+    const nmr_nmethod *nmethod =
+        read_one(listing(4, "[MachCode]\n" ROW(00) ";   {poll}\n" ROW(00) "9041 8502 \n"));
+    assert_non_null(nmr_relocation_at(nmethod, 1));
+}
+
 static void entries_with_no_label_are_found_in_the_code(void **state) {
     (void)state;
     const nmr_nmethod *nmethod = read_one(sample());
@@ -90,7 +98,7 @@ static void entries_with_no_label_are_found_in_the_code(void **state) {
     assert_null(nmethod->info.signature);
 }
 
-/* +00 or rax, 0x1510    +07 mov qword [rax+32], 0x1510    +0f ret */
+/* +00 or rax, 0x1510    +07 nop    +08 mov qword [rax+32], 0x1510 */
 static void a_zgc_barrier_belongs_to_the_instruction_that_is_patched(void **state) {
     (void)state;
     /* clang-format off */
@@ -98,12 +106,12 @@ static void a_zgc_barrier_belongs_to_the_instruction_that_is_patched(void **stat
         "[MachCode]\n"
         ROW(00) "4881 c810 \n"
         ROW(04) ";   {barrier format=5}\n"
-        ROW(04) "1500 0048 | c740 2010 \n"
+        ROW(04) "1500 0090 | 48c7 4020 \n"
         ROW(0c) ";   {barrier format=6}\n"
-        ROW(0c) "1500 00c3 \n"));
+        ROW(0c) "1015 0000 \n"));
     /* clang-format on */
     assert_string_equal(nmr_relocation_at(nmethod, 0)->name, "format=5");
-    assert_string_equal(nmr_relocation_at(nmethod, 7)->name, "format=6");
+    assert_string_equal(nmr_relocation_at(nmethod, 8)->name, "format=6");
 }
 
 static const nmr_relocation *constant(const char *note) {
@@ -214,6 +222,7 @@ int main(void) {
         cmocka_unit_test(rounded_notes_move_to_their_instructions),
         cmocka_unit_test(a_poll_has_its_oop_map_and_inlined_frames),
         cmocka_unit_test(a_scope_that_fits_several_instruction_ends_names_the_first_and_last),
+        cmocka_unit_test(a_relocation_passes_over_an_instruction_that_cannot_carry_it),
         cmocka_unit_test(entries_with_no_label_are_found_in_the_code),
         cmocka_unit_test(a_zgc_barrier_belongs_to_the_instruction_that_is_patched),
         cmocka_unit_test(classes_are_named_as_in_java),
