@@ -1,0 +1,17 @@
+sources += files(
+  'analysis.c',
+  'convention.c',
+  'defs.c',
+  'graph.c',
+  'holdings.c',
+  'liveness.c',
+  'loops.c',
+  'null_checks.c',
+  'origins.c',
+  'pair_c1.c',
+  'pair_c2.c',
+  'queries.c',
+  'simplify.c',
+  'sites.c',
+  'stubs.c',
+)

@@ -1,0 +1,268 @@
+/* Works out what each value holds from how the code uses it. */
+#include "loader/analysis/passes.h"
+
+enum {
+    HEADER_SIZE = 8, /* the least that any layout has */
+    KLASS_OFFSET = 8,
+    LOWEST_HEAP_ADDRESS = 1 << 26,
+    COMPRESSED_HEAP_BITS = 35,
+    CARD_SHIFT_AT_LEAST = 7,
+};
+
+static void mark(nmr_analysis *analysis, uint32_t def, uint32_t holds) {
+    const uint32_t root = nmr_root_of(analysis, def);
+    if (root != 0 && root != analysis->entry_defs[NMR_HEAP_BASE_REGISTER]) {
+        analysis->defs.items[root].holds |= holds;
+    }
+}
+
+static uint32_t holds_of(const nmr_analysis *analysis, uint32_t def) {
+    return nmr_def_of(analysis, nmr_root_of(analysis, def))->holds;
+}
+
+static uint32_t holds_of_type(nmr_type type) {
+    if (type == NMR_TYPE_UNKNOWN || type == NMR_TYPE_VOID) {
+        return 0;
+    }
+    return type == NMR_TYPE_REFERENCE ? NMR_HOLDS_REFERENCE : NMR_HOLDS_PRIMITIVE;
+}
+
+static void mark_by_definition(nmr_analysis *analysis, uint32_t id) {
+    const nmr_def *def = nmr_def_of(analysis, id);
+    const nmr_relocation *note = nmr_def_relocation(analysis, id);
+    if (def->declared != NULL) {
+        mark(analysis, id, holds_of_type(def->declared->type));
+    } else if (note != NULL && note->kind == NMR_RELOCATION_OOP) {
+        mark(analysis, id, NMR_HOLDS_REFERENCE);
+    } else if (note != NULL && note->kind == NMR_RELOCATION_CLASS) {
+        mark(analysis, id, NMR_HOLDS_CLASS);
+    } else if (def->op == NMR_DEF_EXTEND || (def->op == NMR_DEF_ADD && def->size < NMR_WORD)) {
+        mark(analysis, def->a, NMR_HOLDS_PRIMITIVE);
+        mark(analysis, def->b, NMR_HOLDS_PRIMITIVE);
+        mark(analysis, id, NMR_HOLDS_PRIMITIVE);
+    } else if (def->op == NMR_DEF_LOAD && def->size < sizeof(uint32_t)) {
+        mark(analysis, id, NMR_HOLDS_PRIMITIVE);
+    }
+}
+
+static void mark_by_call(nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_stub_kind kind = site->stub->kind;
+    if (kind == NMR_STUB_NEW_INSTANCE || kind == NMR_STUB_NEW_ARRAY) {
+        mark(analysis, site->arguments[0], NMR_HOLDS_CLASS);
+        mark(analysis, site->result, NMR_HOLDS_REFERENCE);
+    } else if (kind == NMR_STUB_THROW_OBJECT || kind == NMR_STUB_UNWIND ||
+               kind == NMR_STUB_SATB_LOG || site->virtual_call) {
+        mark(analysis, site->arguments[0], NMR_HOLDS_REFERENCE);
+    }
+}
+
+static void mark_by_site(nmr_analysis *analysis, const nmr_site *site) {
+    if (site->stub != NULL) {
+        mark_by_call(analysis, site);
+    } else if (site->instruction.flow == NMR_FLOW_RETURN && analysis->signature != NULL &&
+               analysis->signature->result.type == NMR_TYPE_REFERENCE) {
+        mark(analysis, site->arguments[0], NMR_HOLDS_REFERENCE);
+    }
+    if (site->memory == NULL) {
+        return;
+    }
+    const nmr_origin *address = &site->address;
+    const nmr_def *root = nmr_def_of(analysis, address->root);
+    const bool class_space = address->offset >= LOWEST_HEAP_ADDRESS && root->op != NMR_DEF_CONSTANT;
+    mark(analysis, address->root, class_space ? NMR_HOLDS_CLASS : NMR_HOLDS_POINTER);
+    /* No access to an object is narrower than its header and inside it, except for a class word. */
+    if (address->offset < HEADER_SIZE && address->offset >= 0 && root->size == NMR_WORD &&
+        (site->memory->size < sizeof(uint32_t) || address->variable)) {
+        mark(analysis, address->root, NMR_HOLDS_NATIVE_ADDRESS);
+    }
+}
+
+/* Two values that are compared for equality hold the same kind of thing. */
+static bool spread_by_compare(nmr_analysis *analysis, const nmr_site *site) {
+    const uint32_t kinds = NMR_HOLDS_REFERENCE | NMR_HOLDS_CLASS;
+    if (site->instruction.mnemonic != ZYDIS_MNEMONIC_CMP ||
+        (site->memory != NULL && site->address.offset == 0)) {
+        return false;
+    }
+    const uint32_t before[] = {holds_of(analysis, site->operands[0]),
+                               holds_of(analysis, site->operands[1])};
+    bool changed = false;
+    for (size_t i = 0; i < NMR_COUNT(before); i++) {
+        const uint32_t root = nmr_root_of(analysis, site->operands[i]);
+        int64_t offset = 0;
+        if (nmr_def_of(analysis, root)->op != NMR_DEF_CONSTANT &&
+            !nmr_def_from_thread(analysis, root, &offset)) {
+            mark(analysis, root, before[1 - i] & kinds);
+            changed |= holds_of(analysis, root) != before[i];
+        }
+    }
+    return changed;
+}
+
+static bool spread_by_merge(nmr_analysis *analysis, uint32_t id) {
+    const nmr_def *merge = nmr_def_of(analysis, id);
+    bool changed = false;
+    for (size_t i = 0; merge->used && i < merge->inputs.count; i++) {
+        const uint32_t input = nmr_root_of(analysis, merge->inputs.items[i]);
+        const nmr_def *def = nmr_def_of(analysis, input);
+        if (input == 0 || (def->op == NMR_DEF_CONSTANT && def->constant == 0)) {
+            continue;
+        }
+        const uint32_t before[] = {holds_of(analysis, id), def->holds};
+        mark(analysis, id, before[1]);
+        mark(analysis, input, before[0]);
+        changed |= holds_of(analysis, id) != before[0] || def->holds != before[1];
+    }
+    return changed;
+}
+
+static void spread(nmr_analysis *analysis) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t id = 1; id < analysis->defs.count; id++) {
+            changed |= spread_by_merge(analysis, id);
+        }
+        for (size_t i = 0; i < analysis->sites.count; i++) {
+            changed |= spread_by_compare(analysis, &analysis->sites.items[i]);
+        }
+    }
+}
+
+/* Whether a load could be of a field or an element, as opposed to the VM's own data. */
+static bool loads_from_heap(const nmr_analysis *analysis, const nmr_site *load) {
+    const uint32_t root = load->address.root;
+    const nmr_relocation *note = nmr_def_relocation(analysis, root);
+    int64_t offset = 0;
+    return root != 0 && root != analysis->entry_defs[NMR_THREAD_REGISTER] &&
+           root != analysis->entry_defs[NMR_RAX] &&
+           (holds_of(analysis, root) & NMR_HOLDS_CLASS) == 0 &&
+           (note == NULL || note->kind == NMR_RELOCATION_OOP) &&
+           (load->address.variable || load->address.offset >= HEADER_SIZE) &&
+           (!nmr_def_from_thread(analysis, root, &offset) ||
+            (holds_of(analysis, root) & NMR_HOLDS_REFERENCE) != 0);
+}
+
+static bool is_load_from_heap(const nmr_analysis *analysis, uint32_t def, uint32_t size) {
+    const nmr_site *load = nmr_def_load(analysis, def);
+    return load != NULL && load->memory->size == size && loads_from_heap(analysis, load);
+}
+
+/* The word at 8 is the class unless headers are compact, which the profile decides later. */
+static bool may_be_class_word(const nmr_analysis *analysis, uint32_t def) {
+    const nmr_site *load = nmr_def_load(analysis, def);
+    return load != NULL && !load->address.variable && load->address.offset == KLASS_OFFSET;
+}
+
+static void mark_narrow_loads(nmr_analysis *analysis) {
+    for (uint32_t id = 1; id < analysis->defs.count; id++) {
+        const nmr_def *def = nmr_def_of(analysis, id);
+        const uint32_t root = def->origin.root;
+        const uint32_t holds = holds_of(analysis, id);
+        if (!is_load_from_heap(analysis, root, sizeof(uint32_t)) ||
+            (holds & NMR_HOLDS_CLASS) != 0) {
+            continue;
+        }
+        /* Java would widen an int with its sign before a 64-bit shift. */
+        const bool expanded = def->origin.shift > 0 && def->origin.offset == 0 &&
+                              def->size == NMR_WORD && (holds & NMR_HOLDS_PRIMITIVE) == 0;
+        if ((holds & NMR_HOLDS_POINTER) != 0 && !may_be_class_word(analysis, root)) {
+            mark(analysis, root, NMR_HOLDS_REFERENCE);
+        } else if ((holds & NMR_HOLDS_POINTER) != 0 || expanded) {
+            mark(analysis, root, NMR_HOLDS_LIKELY_REFERENCE);
+        }
+    }
+}
+
+static nmr_presence shows_compressed_oops(const nmr_analysis *analysis) {
+    nmr_presence shown = NMR_PRESENCE_UNKNOWN;
+    if (nmr_def_of(analysis, analysis->entry_defs[NMR_HEAP_BASE_REGISTER])->used) {
+        return NMR_PRESENCE_YES;
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (site->memory == NULL || !loads_from_heap(analysis, site) ||
+            (holds_of(analysis, site->address.root) & NMR_HOLDS_NATIVE_ADDRESS) != 0 ||
+            ((holds_of(analysis, site->loaded) | holds_of(analysis, site->stored)) &
+             NMR_HOLDS_REFERENCE) == 0) {
+            continue;
+        }
+        if (site->memory->size == sizeof(uint32_t)) {
+            return NMR_PRESENCE_YES;
+        }
+        shown = site->memory->size == NMR_WORD ? NMR_PRESENCE_NO : shown;
+    }
+    return shown;
+}
+
+/* A 64-bit value that is only known to be a pointer: to an object, or to native memory? */
+static void mark_wide_pointer(nmr_analysis *analysis, uint32_t id) {
+    nmr_def *def = &analysis->defs.items[id];
+    const uint32_t settled = NMR_HOLDS_REFERENCE | NMR_HOLDS_CLASS;
+    if ((def->holds & NMR_HOLDS_POINTER) == 0 || (def->holds & settled) != 0) {
+        def->holds &= ~(uint32_t)NMR_HOLDS_NATIVE_ADDRESS;
+        return;
+    }
+    const bool loaded =
+        is_load_from_heap(analysis, id, NMR_WORD) && !may_be_class_word(analysis, id);
+    const bool argument = def->op == NMR_DEF_ENTRY && def->constant != NMR_THREAD_REGISTER &&
+                          def->constant != NMR_RSP && def->constant != NMR_RAX;
+    if ((loaded && analysis->compressed_oops == NMR_PRESENCE_YES) ||
+        (argument && def->declared != NULL)) {
+        def->holds |= NMR_HOLDS_NATIVE_ADDRESS;
+    } else if ((loaded || argument || def->op == NMR_DEF_RESULT) &&
+               (def->holds & NMR_HOLDS_NATIVE_ADDRESS) == 0) {
+        def->holds |= NMR_HOLDS_LIKELY_REFERENCE;
+    } else if (def->op == NMR_DEF_CONSTANT && nmr_def_relocation(analysis, id) == NULL &&
+               !analysis->nmethod->gaps.lacks_relocations && def->constant % NMR_WORD == 0 &&
+               def->constant >= LOWEST_HEAP_ADDRESS && def->constant >> COMPRESSED_HEAP_BITS == 0 &&
+               (def->holds & NMR_HOLDS_NATIVE_ADDRESS) == 0) {
+        /* A constant object whose note the dump hides. */
+        def->holds |= NMR_HOLDS_LIKELY_REFERENCE;
+    }
+}
+
+/* Compressing a value, or comparing its region with that of a slot, is done to references. */
+static void mark_stored_references(nmr_analysis *analysis) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        const nmr_def *result = nmr_def_of(analysis, site->result);
+        const nmr_def *source = nmr_def_of(analysis, result->a);
+        if (site->stored != 0 && site->memory->size == sizeof(uint32_t) &&
+            nmr_def_of(analysis, site->stored)->origin.shift < 0 &&
+            (holds_of(analysis, site->stored) & NMR_HOLDS_PRIMITIVE) == 0) {
+            mark(analysis, site->stored, NMR_HOLDS_LIKELY_REFERENCE);
+        } else if (result->op == NMR_DEF_SHIFT_RIGHT && result->constant >= CARD_SHIFT_AT_LEAST &&
+                   source->op == NMR_DEF_XOR &&
+                   ((holds_of(analysis, source->a) | holds_of(analysis, source->b)) &
+                    (NMR_HOLDS_REFERENCE | NMR_HOLDS_LIKELY_REFERENCE)) != 0) {
+            mark(analysis, source->a, NMR_HOLDS_REFERENCE);
+            mark(analysis, source->b, NMR_HOLDS_REFERENCE);
+        }
+    }
+}
+
+void nmr_find_holdings(nmr_analysis *analysis) {
+    for (uint32_t id = 0; id < analysis->defs.count; id++) {
+        analysis->defs.items[id].holds = 0;
+    }
+    for (uint32_t id = 1; id < analysis->defs.count; id++) {
+        mark_by_definition(analysis, id);
+    }
+    for (size_t i = 0; i < analysis->mapped.count; i++) {
+        mark(analysis, analysis->mapped.items[i].def, NMR_HOLDS_REFERENCE);
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        mark_by_site(analysis, &analysis->sites.items[i]);
+    }
+    spread(analysis);
+    mark_narrow_loads(analysis);
+    mark_stored_references(analysis);
+    spread(analysis);
+    if (analysis->compressed_oops == NMR_PRESENCE_UNKNOWN) {
+        analysis->compressed_oops = shows_compressed_oops(analysis);
+    }
+    for (uint32_t id = 1; id < analysis->defs.count; id++) {
+        mark_wide_pointer(analysis, id);
+    }
+    spread(analysis);
+}

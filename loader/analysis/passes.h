@@ -1,0 +1,54 @@
+/* The passes of the analysis, in the order in which they run. Each returns false for memory. */
+#ifndef NMR_LOADER_ANALYSIS_PASSES_H
+#define NMR_LOADER_ANALYSIS_PASSES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "loader/analysis/analysis.h"
+
+/* Decodes the instructions, and names calls, exits and polls. */
+bool nmr_find_sites(nmr_analysis *analysis);
+
+/* Blocks, edges and their order. The passes from here on run again once checks are paired. */
+bool nmr_build_graph(nmr_analysis *analysis);
+bool nmr_find_loops(nmr_analysis *analysis);
+
+/* Stack depths, cells and liveness. */
+bool nmr_find_liveness(nmr_analysis *analysis);
+
+/* With `cells_before`, also gives each access a copy of what every cell holds before it. */
+bool nmr_build_defs(nmr_analysis *analysis, uint32_t **cells_before);
+
+/* The last step of that: drops the phis that merge nothing, and marks the values that are used. */
+bool nmr_simplify_defs(nmr_analysis *analysis, uint32_t **cells_before);
+
+/* Origins, and what each value holds. */
+void nmr_find_origins(nmr_analysis *analysis);
+void nmr_find_holdings(nmr_analysis *analysis);
+
+/* Polls, which show best once values are traced. */
+void nmr_find_polls(nmr_analysis *analysis);
+
+/* Works out the implicit checks that the input lacks. */
+bool nmr_pair_c1_checks(nmr_analysis *analysis);
+bool nmr_pair_c2_checks(nmr_analysis *analysis, uint32_t *const *cells_before);
+
+/* Shared between passes. */
+size_t nmr_cell_words(const nmr_analysis *analysis);
+bool nmr_cell_in(const uint64_t *set, uint32_t cell);
+uint32_t nmr_operand_cell(const nmr_analysis *analysis, const nmr_site *site,
+                          const nmr_operand *operand);
+bool nmr_zeroes_register(const nmr_instruction *instruction);
+bool nmr_block_is_entry(const nmr_analysis *analysis, uint32_t block);
+
+/* Turns the cells that are live after a site into those that are live before it. */
+void nmr_live_before(const nmr_analysis *analysis, const nmr_site *site, uint64_t *live);
+
+/* Whether an access would fault in the first page if its base were null, and may lack an entry. */
+bool nmr_may_be_unprinted_check(const nmr_analysis *analysis, const nmr_site *site);
+
+/* Whether an earlier access or test on every path to this access shows its base not to be null. */
+bool nmr_base_known_not_null(const nmr_analysis *analysis, const nmr_site *site);
+
+#endif

@@ -1,0 +1,74 @@
+/* The runtime stubs that compiled code calls, and the contract of each. */
+#ifndef NMR_LOADER_ANALYSIS_STUBS_H
+#define NMR_LOADER_ANALYSIS_STUBS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/text.h"
+#include "loader/analysis/convention.h"
+#include "nmreplay/program.h"
+
+typedef enum nmr_stub_kind {
+    NMR_STUB_UNKNOWN, /* a Java method, or a stub with no model */
+    NMR_STUB_UNCOMMON_TRAP,
+    NMR_STUB_DEOPTIMIZE, /* C1's way back to the interpreter */
+    NMR_STUB_IC_MISS,
+    NMR_STUB_RETURN_SAFEPOINT,
+    NMR_STUB_ENTRY_BARRIER,
+    NMR_STUB_NEW_INSTANCE,
+    NMR_STUB_NEW_ARRAY,
+    NMR_STUB_THROW_NEW,    /* creates and throws `exception` */
+    NMR_STUB_THROW_OBJECT, /* throws its argument, at a pc that a handler may cover */
+    NMR_STUB_UNWIND,       /* throws its argument to the caller; the frame is gone */
+    NMR_STUB_SATB_LOG,     /* logs its argument */
+    NMR_STUB_CARD_LOG,     /* logs its argument, a card that the code has dirtied */
+    NMR_STUB_G1_POST,      /* all of the post-barrier that concerns the card, for an address */
+    NMR_STUB_LONG_DIVIDE,  /* takes the divisor first */
+    NMR_STUB_LONG_REMAINDER,
+    NMR_STUB_COUNTER_OVERFLOW,
+    NMR_STUB_SUBTYPE_CHECK,
+    NMR_STUB_STOP, /* ShouldNotReachHere */
+    NMR_STUB_KIND_COUNT,
+} nmr_stub_kind;
+
+typedef enum nmr_linkage {
+    NMR_LINKAGE_JAVA,         /* Java argument registers; only rsp, rbp, r12 and r15 survive */
+    NMR_LINKAGE_LEAF,         /* the C convention */
+    NMR_LINKAGE_C1,           /* arguments at [rsp] and [rsp+8]; every register survives */
+    NMR_LINKAGE_C1_NEW,       /* the class in rdx and a length in rbx; only rax changes */
+    NMR_LINKAGE_C1_EXCEPTION, /* the exception in rax */
+} nmr_linkage;
+
+typedef struct nmr_stub {
+    const char *name;      /* without its decoration; `*` is a wildcard */
+    nmr_compiler compiler; /* NMR_COMPILER_UNKNOWN: any */
+    nmr_stub_kind kind;
+    nmr_linkage linkage;
+    uint8_t arguments; /* that the model reads */
+    bool never_returns;
+    const char *exception;
+} nmr_stub;
+
+enum {
+    NMR_STUB_ARGUMENTS = 2,
+};
+
+/* `new_array` from `_new_array_Java`, `C2 Runtime new_array_blob` and the other spellings. */
+nmr_text nmr_stub_bare_name(const char *printed);
+
+/* NULL when the name is not in the table. */
+const nmr_stub *nmr_stub_find(nmr_text bare_name, nmr_compiler compiler);
+
+/* The contract of a callee that is known only by its linkage. */
+const nmr_stub *nmr_stub_unknown(nmr_linkage linkage);
+
+/* A stack location counts from rsp before the call. */
+nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *convention,
+                               uint32_t index);
+
+/* The general registers that a call destroys, one bit each. */
+uint16_t nmr_stub_clobbers(const nmr_stub *stub, const nmr_convention *convention);
+bool nmr_stub_clobbers_vectors(const nmr_stub *stub);
+
+#endif
