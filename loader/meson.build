@@ -1,3 +1,6 @@
 subdir('read')
 subdir('value')
 subdir('analysis')
+subdir('profile')
+subdir('image')
+subdir('heap')

@@ -53,6 +53,7 @@ typedef enum nmr_holds {
     NMR_HOLDS_NATIVE_ADDRESS = 1 << 3,
     NMR_HOLDS_PRIMITIVE = 1 << 4,
     NMR_HOLDS_CLASS = 1 << 5,
+    NMR_HOLDS_OBJECT = NMR_HOLDS_REFERENCE | NMR_HOLDS_LIKELY_REFERENCE,
 } nmr_holds;
 
 /*
@@ -211,6 +212,9 @@ uint32_t nmr_argument_def(const nmr_analysis *analysis, nmr_location location);
 
 const nmr_def *nmr_def_of(const nmr_analysis *analysis, uint32_t def);
 uint32_t nmr_root_of(const nmr_analysis *analysis, uint32_t def);
+
+/* The nmr_holds of a value's root. */
+uint32_t nmr_holds_of(const nmr_analysis *analysis, uint32_t def);
 
 /* Skips widenings and 32-bit copies. */
 uint32_t nmr_def_strip(const nmr_analysis *analysis, uint32_t def);

@@ -16,10 +16,6 @@ static void mark(nmr_analysis *analysis, uint32_t def, uint32_t holds) {
     }
 }
 
-static uint32_t holds_of(const nmr_analysis *analysis, uint32_t def) {
-    return nmr_def_of(analysis, nmr_root_of(analysis, def))->holds;
-}
-
 static uint32_t holds_of_type(nmr_type type) {
     if (type == NMR_TYPE_UNKNOWN || type == NMR_TYPE_VOID) {
         return 0;
@@ -84,8 +80,8 @@ static bool spread_by_compare(nmr_analysis *analysis, const nmr_site *site) {
         (site->memory != NULL && site->address.offset == 0)) {
         return false;
     }
-    const uint32_t before[] = {holds_of(analysis, site->operands[0]),
-                               holds_of(analysis, site->operands[1])};
+    const uint32_t before[] = {nmr_holds_of(analysis, site->operands[0]),
+                               nmr_holds_of(analysis, site->operands[1])};
     bool changed = false;
     for (size_t i = 0; i < NMR_COUNT(before); i++) {
         const uint32_t root = nmr_root_of(analysis, site->operands[i]);
@@ -93,7 +89,7 @@ static bool spread_by_compare(nmr_analysis *analysis, const nmr_site *site) {
         if (nmr_def_of(analysis, root)->op != NMR_DEF_CONSTANT &&
             !nmr_def_from_thread(analysis, root, &offset)) {
             mark(analysis, root, before[1 - i] & kinds);
-            changed |= holds_of(analysis, root) != before[i];
+            changed |= nmr_holds_of(analysis, root) != before[i];
         }
     }
     return changed;
@@ -108,10 +104,10 @@ static bool spread_by_merge(nmr_analysis *analysis, uint32_t id) {
         if (input == 0 || (def->op == NMR_DEF_CONSTANT && def->constant == 0)) {
             continue;
         }
-        const uint32_t before[] = {holds_of(analysis, id), def->holds};
+        const uint32_t before[] = {nmr_holds_of(analysis, id), def->holds};
         mark(analysis, id, before[1]);
         mark(analysis, input, before[0]);
-        changed |= holds_of(analysis, id) != before[0] || def->holds != before[1];
+        changed |= nmr_holds_of(analysis, id) != before[0] || def->holds != before[1];
     }
     return changed;
 }
@@ -135,11 +131,11 @@ static bool loads_from_heap(const nmr_analysis *analysis, const nmr_site *load) 
     int64_t offset = 0;
     return root != 0 && root != analysis->entry_defs[NMR_THREAD_REGISTER] &&
            root != analysis->entry_defs[NMR_RAX] &&
-           (holds_of(analysis, root) & NMR_HOLDS_CLASS) == 0 &&
+           (nmr_holds_of(analysis, root) & NMR_HOLDS_CLASS) == 0 &&
            (note == NULL || note->kind == NMR_RELOCATION_OOP) &&
            (load->address.variable || load->address.offset >= HEADER_SIZE) &&
            (!nmr_def_from_thread(analysis, root, &offset) ||
-            (holds_of(analysis, root) & NMR_HOLDS_REFERENCE) != 0);
+            (nmr_holds_of(analysis, root) & NMR_HOLDS_REFERENCE) != 0);
 }
 
 static bool is_load_from_heap(const nmr_analysis *analysis, uint32_t def, uint32_t size) {
@@ -157,7 +153,7 @@ static void mark_narrow_loads(nmr_analysis *analysis) {
     for (uint32_t id = 1; id < analysis->defs.count; id++) {
         const nmr_def *def = nmr_def_of(analysis, id);
         const uint32_t root = def->origin.root;
-        const uint32_t holds = holds_of(analysis, id);
+        const uint32_t holds = nmr_holds_of(analysis, id);
         if (!is_load_from_heap(analysis, root, sizeof(uint32_t)) ||
             (holds & NMR_HOLDS_CLASS) != 0) {
             continue;
@@ -181,8 +177,8 @@ static nmr_presence shows_compressed_oops(const nmr_analysis *analysis) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
         if (site->memory == NULL || !loads_from_heap(analysis, site) ||
-            (holds_of(analysis, site->address.root) & NMR_HOLDS_NATIVE_ADDRESS) != 0 ||
-            ((holds_of(analysis, site->loaded) | holds_of(analysis, site->stored)) &
+            (nmr_holds_of(analysis, site->address.root) & NMR_HOLDS_NATIVE_ADDRESS) != 0 ||
+            ((nmr_holds_of(analysis, site->loaded) | nmr_holds_of(analysis, site->stored)) &
              NMR_HOLDS_REFERENCE) == 0) {
             continue;
         }
@@ -229,12 +225,12 @@ static void mark_stored_references(nmr_analysis *analysis) {
         const nmr_def *source = nmr_def_of(analysis, result->a);
         if (site->stored != 0 && site->memory->size == sizeof(uint32_t) &&
             nmr_def_of(analysis, site->stored)->origin.shift < 0 &&
-            (holds_of(analysis, site->stored) & NMR_HOLDS_PRIMITIVE) == 0) {
+            (nmr_holds_of(analysis, site->stored) & NMR_HOLDS_PRIMITIVE) == 0) {
             mark(analysis, site->stored, NMR_HOLDS_LIKELY_REFERENCE);
         } else if (result->op == NMR_DEF_SHIFT_RIGHT && result->constant >= CARD_SHIFT_AT_LEAST &&
                    source->op == NMR_DEF_XOR &&
-                   ((holds_of(analysis, source->a) | holds_of(analysis, source->b)) &
-                    (NMR_HOLDS_REFERENCE | NMR_HOLDS_LIKELY_REFERENCE)) != 0) {
+                   ((nmr_holds_of(analysis, source->a) | nmr_holds_of(analysis, source->b)) &
+                    NMR_HOLDS_OBJECT) != 0) {
             mark(analysis, source->a, NMR_HOLDS_REFERENCE);
             mark(analysis, source->b, NMR_HOLDS_REFERENCE);
         }

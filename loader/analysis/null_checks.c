@@ -9,8 +9,8 @@ enum {
 static bool faults_on_null(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_def *root = nmr_def_of(analysis, site->address.root);
     return site->memory != NULL && site->poll == NMR_POLL_NONE &&
-           (root->holds & (NMR_HOLDS_REFERENCE | NMR_HOLDS_LIKELY_REFERENCE)) != 0 &&
-           site->address.offset >= 0 && site->address.offset < NMR_PAGE_SIZE;
+           (root->holds & NMR_HOLDS_OBJECT) != 0 && site->address.offset >= 0 &&
+           site->address.offset < NMR_PAGE_SIZE;
 }
 
 bool nmr_may_be_unprinted_check(const nmr_analysis *analysis, const nmr_site *site) {

@@ -57,6 +57,10 @@ uint32_t nmr_root_of(const nmr_analysis *analysis, uint32_t def) {
     return analysis->defs.items[def].origin.root;
 }
 
+uint32_t nmr_holds_of(const nmr_analysis *analysis, uint32_t def) {
+    return nmr_def_of(analysis, nmr_root_of(analysis, def))->holds;
+}
+
 uint32_t nmr_def_strip(const nmr_analysis *analysis, uint32_t def) {
     const nmr_def *defs = analysis->defs.items;
     while (defs[def].op == NMR_DEF_LOW_HALF || defs[def].op == NMR_DEF_EXTEND) {

@@ -1,0 +1,264 @@
+/* Rules on each memory access: finds what it goes to, fills that if need be, and refuses the rest.
+ */
+#include <inttypes.h>
+
+#include "hooks/run.h"
+#include "loader/profile/infer.h"
+
+enum {
+    FIRST_PROFILED_TIER = 2,
+    LAST_PROFILED_TIER = 3,
+    MARK_HIGH_HALF = 4,
+};
+
+static bool refuse(nmr_run *run, const nmr_access *access, const char *what) {
+    nmr_note_fault(run, access->address);
+    return nmr_run_stop(run, NMR_OUTCOME_FAULT, "%s of %s", access->write ? "write" : "read", what);
+}
+
+/* The address of the object that an access was derived from, or 0 when that cannot be told. */
+static uint64_t base_address(nmr_run *run, const nmr_access *access) {
+    const nmr_site *site = run->site;
+    if (access->operand == NULL || site->memory == NULL || site->address.untraced ||
+        access->operand->base != site->memory->base) {
+        return 0;
+    }
+    if (!site->address.variable) {
+        return nmr_operand_address(access->operand, nmr_machine_cpu(run->machine)) -
+               (uint64_t)site->address.offset;
+    }
+    if (site->anchor != NMR_NO_REGISTER) {
+        return nmr_machine_gpr(run->machine, site->anchor) - (uint64_t)site->anchor_offset;
+    }
+    return run->anchors[site->address.root];
+}
+
+static bool refuse_outside(nmr_run *run, const nmr_access *access, nmr_object *object,
+                           int64_t offset) {
+    const char *name = nmr_path_text(run->arena, object->path);
+    const nmr_step step = nmr_heap_step(&run->heap, object, offset, NULL);
+    if (object->kind == NMR_OBJECT_INSTANCE) {
+        return refuse(run, access,
+                      nmr_arena_format(run->arena, "%s at offset %" PRId64 ", outside the object",
+                                       name, offset));
+    }
+    const bool references = object->element_type == NMR_TYPE_REFERENCE;
+    return refuse(run, access,
+                  nmr_arena_format(run->arena, "%s%s[%" PRIu64 "] at index %" PRId64 " (%s)%s",
+                                   object->kind == NMR_OBJECT_NATIVE ? "native " : "",
+                                   references ? "Object" : nmr_type_name(object->element_type),
+                                   object->length, (int64_t)step.number, name,
+                                   object->freed ? ": use after free" : ", out of bounds"));
+}
+
+/* A lock or a null check reads the mark word too, and has no use for the class in it. */
+static bool reads_class(const nmr_run *run, int64_t offset, uint32_t size) {
+    const nmr_layout *layout = &run->image->layout;
+    const nmr_site *site = run->site;
+    if (layout->klass_size != 0) {
+        return offset < layout->first_field && offset + size > layout->klass_offset;
+    }
+    return offset + size > MARK_HIGH_HALF && offset < NMR_WORD && !nmr_site_compares(site);
+}
+
+static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *object,
+                          nmr_target *target) {
+    const uint64_t offset = access->address - object->address;
+    *target = (nmr_target){object->kind == NMR_OBJECT_NATIVE ? NMR_SPACE_NATIVE : NMR_SPACE_HEAP,
+                           object, (int64_t)offset};
+    if (object->freed || !nmr_range_holds((nmr_range){0, object->size}, offset, access->size)) {
+        return refuse_outside(run, access, object, target->offset);
+    }
+    if (!access->read) {
+        return true;
+    }
+    if (object->klass == NULL && object->kind == NMR_OBJECT_INSTANCE &&
+        reads_class(run, target->offset, access->size) &&
+        !nmr_run_require(run, nmr_heap_decide_class(&run->heap, object, run->error))) {
+        return false;
+    }
+    return nmr_run_require(
+        run, nmr_heap_fill(&run->heap, object, offset, access->size, run->site, run->error));
+}
+
+/* Counters such as that of held monitors are only ever added to, so their value does not matter. */
+static bool access_thread(nmr_run *run, const nmr_access *access, nmr_target *target) {
+    const ZydisMnemonic mnemonic = run->site->instruction.mnemonic;
+    const bool counts = mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC;
+    *target = (nmr_target){.space = NMR_SPACE_THREAD,
+                           .offset = (int64_t)(access->address - run->image->thread)};
+    if (!access->read) {
+        nmr_heap_define(&run->heap, access->address, access->size);
+    } else if (!counts &&
+               nmr_heap_defined(&run->heap, access->address, access->size) != access->size) {
+        return nmr_run_stop(run, NMR_OUTCOME_UNSUPPORTED,
+                            "the thread's field at offset %" PRId64 " is not modelled",
+                            target->offset);
+    }
+    return true;
+}
+
+/* Tiers 2 and 3 count in the method's profile, which never changes what the method does. */
+static bool is_profile_counter(const nmr_run *run) {
+    const nmr_nmethod_info *info = &run->image->nmethod->info;
+    const nmr_analysis *analysis = run->analysis;
+    const uint32_t root = run->site->address.root;
+    const nmr_relocation *note = nmr_def_relocation(analysis, root);
+    return info->compiler == NMR_COMPILER_C1 && info->tier >= FIRST_PROFILED_TIER &&
+           info->tier <= LAST_PROFILED_TIER && nmr_def_of(analysis, root)->op == NMR_DEF_CONSTANT &&
+           (note == NULL || note->kind == NMR_RELOCATION_METADATA);
+}
+
+static bool in_area(const nmr_access *access, uint64_t start, uint64_t size) {
+    return nmr_range_holds((nmr_range){start, start + size}, access->address, access->size);
+}
+
+static bool access_absolute(nmr_run *run, const nmr_access *access) {
+    const nmr_site *site = run->site;
+    const nmr_def *root = nmr_def_of(run->analysis, site->address.root);
+    const bool absolute =
+        site->memory != NULL && (site->address.root == 0 || root->op == NMR_DEF_CONSTANT);
+    if (is_profile_counter(run)) {
+        nmr_heap_note_invention(&run->heap, "profile counters", "0");
+        return true;
+    }
+    if (absolute && access->address >= NMR_PAGE_SIZE) {
+        return nmr_run_stop(run, NMR_OUTCOME_UNSUPPORTED,
+                            "the input does not hold the JVM's data at 0x%" PRIx64
+                            ", which the code %s",
+                            access->address, access->write ? "writes" : "reads");
+    }
+    return refuse(
+        run, access,
+        nmr_arena_format(run->arena, "0x%" PRIx64 ", which is in no object", access->address));
+}
+
+static bool access_runtime(nmr_run *run, const nmr_access *access, nmr_target *target) {
+    const nmr_image *image = run->image;
+    const nmr_nmethod *nmethod = image->nmethod;
+    *target = (nmr_target){.space = NMR_SPACE_VM};
+    if (in_area(access, image->thread, NMR_THREAD_SIZE)) {
+        return access_thread(run, access, target);
+    }
+    if (in_area(access, image->satb_buffer, NMR_QUEUE_SIZE) ||
+        in_area(access, image->card_buffer, NMR_QUEUE_SIZE)) {
+        target->space = NMR_SPACE_QUEUE;
+        return true;
+    }
+    if (in_area(access, nmethod->info.address, nmethod->info.code_size) ||
+        (nmethod->constants != NULL &&
+         in_area(access, nmethod->constants_address, nmethod->constants_size))) {
+        *target = (nmr_target){.space = NMR_SPACE_CODE,
+                               .offset = (int64_t)(access->address - nmethod->info.address)};
+        return !access->write || refuse(run, access, "the nmethod itself");
+    }
+    if (!access->write &&
+        (run->site->poll != NMR_POLL_NONE ||
+         (in_area(access, image->inline_cache, NMR_PAGE_SIZE) &&
+          nmr_heap_defined(&run->heap, access->address, access->size) == access->size))) {
+        return true;
+    }
+    if (in_area(access, image->spare, NMR_PAGE_SIZE)) {
+        return !access->write || refuse(run, access, "a class's list of supertypes");
+    }
+    const nmr_class *klass = nmr_class_of_access(run, access);
+    return klass != NULL ? nmr_read_class(run, klass, access) : access_absolute(run, access);
+}
+
+static bool is_null(const nmr_run *run, uint64_t address) {
+    const uint64_t base = (uint64_t)run->image->profile.value[NMR_VM_OOP_BASE];
+    return address < NMR_PAGE_SIZE || address - base < NMR_PAGE_SIZE;
+}
+
+static bool resolve(nmr_run *run, const nmr_access *access, nmr_target *target) {
+    const nmr_image *image = run->image;
+    const nmr_site *site = run->site;
+    if (access->operand == NULL || site->memory == NULL ||
+        site->address.root == run->analysis->entry_defs[NMR_RSP]) {
+        *target = (nmr_target){.space = NMR_SPACE_STACK,
+                               .offset = (int64_t)(access->address - image->entry_rsp)};
+        return nmr_range_holds(image->stack, access->address, access->size) ||
+               refuse(run, access, "memory outside the stack");
+    }
+    if (is_null(run, access->address) && site->poll == NMR_POLL_NONE) {
+        run->null_address = access->address;
+        return false;
+    }
+    nmr_object *object = nmr_heap_object_at(&run->heap, base_address(run, access));
+    if (object == NULL && !nmr_site_in_thread(run->analysis, site)) {
+        object = nmr_heap_object_near(&run->heap, access->address);
+        if (object == NULL && nmr_site_in_card_table(run->analysis, site)) {
+            *target = (nmr_target){.space = NMR_SPACE_CARD_TABLE};
+            nmr_touch_card(run, access->address);
+            return true;
+        }
+        /* Only a pointer that the code treats as a reference can lead into a constant object. */
+        if (object != NULL && object->initial != NULL && object->path.parent == NULL &&
+            object->kind != NMR_OBJECT_NATIVE &&
+            !nmr_range_holds(image->heap, object->address, 1) &&
+            !nmr_site_in_object(&image->profile, run->analysis, site)) {
+            object = NULL;
+        }
+    }
+    if (object == NULL && nmr_range_holds(image->stack, access->address, access->size)) {
+        *target = (nmr_target){.space = NMR_SPACE_STACK,
+                               .offset = (int64_t)(access->address - image->entry_rsp)};
+        return true;
+    }
+    return object != NULL ? access_object(run, access, object, target)
+                          : access_runtime(run, access, target);
+}
+
+static uint64_t bits_at(const nmr_run *run, const nmr_access *access) {
+    return nmr_memory_load(run->memory, access->address,
+                           access->size < NMR_WORD ? access->size : NMR_WORD);
+}
+
+static bool announce(nmr_run *run, nmr_event_kind kind, const nmr_access *access,
+                     const nmr_target *target) {
+    if (!nmr_run_observes(run, kind)) {
+        return true;
+    }
+    const nmr_access_event event = {
+        .address = access->address,
+        .size = access->size,
+        .space = target->space,
+        .object = target->object != NULL ? target->object->id : 0,
+        .offset = target->offset,
+        .bits = bits_at(run, access),
+    };
+    return nmr_run_emit(run, (nmr_event){.kind = kind, .as.access = event});
+}
+
+nmr_verdict nmr_on_access(void *context, const nmr_instruction *instruction,
+                          const nmr_access *access) {
+    nmr_run *run = context;
+    run->site =
+        nmr_site_at(run->analysis, instruction->address - run->image->nmethod->info.address);
+    nmr_target target;
+    if (!resolve(run, access, &target)) {
+        return NMR_VERDICT_STOP;
+    }
+    if (access->write) {
+        run->written = target;
+    }
+    const bool goes_on = !access->read || run->observed == 0 ||
+                         (announce(run, NMR_EVENT_LOAD, access, &target) &&
+                          nmr_announce_compare(run, bits_at(run, access)));
+    return goes_on ? NMR_VERDICT_PROCEED : NMR_VERDICT_STOP;
+}
+
+nmr_verdict nmr_on_stored(void *context, const nmr_instruction *instruction,
+                          const nmr_access *access) {
+    nmr_run *run = context;
+    const nmr_target *target = &run->written;
+    (void)instruction;
+    if (target->object != NULL) {
+        nmr_heap_note_store(&run->heap, target->object, (uint64_t)target->offset, access->size,
+                            run->site);
+    }
+    const bool goes_on =
+        announce(run, NMR_EVENT_STORE, access, target) &&
+        (access->address != nmr_thread_field(run->image, NMR_VM_TLAB_TOP) || nmr_on_tlab_bump(run));
+    return goes_on ? NMR_VERDICT_PROCEED : NMR_VERDICT_STOP;
+}

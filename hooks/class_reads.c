@@ -1,0 +1,198 @@
+/*
+ * Answers the code's reads of a Klass. A dump holds no class, so each word is worked out when it is
+ * read, from names and from what the code is about to compare it with.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "hooks/run.h"
+
+/* Offsets in a Klass from JDK 17 to 25. */
+enum {
+    FIRST_JDK = 15,
+    SUPER_CHECK_OFFSET = 20,
+    SECONDARY_SUPER_CACHE = 32,
+    SECONDARY_SUPERS = 40,
+    PRIMARY_SUPERS = 48,
+    PRIMARY_SUPERS_END = PRIMARY_SUPERS + 8 * NMR_WORD,
+    ELEMENT_KLASS = 224,
+    UNLOCKED_MARK = 1,
+    MAX_KLASS_SIZE = 1 << 20,
+};
+
+static const char OBJECT[] = "java.lang.Object";
+
+/* Final classes, with all their supertypes but Object. */
+static const struct {
+    const char *name;
+    const char *supertypes;
+} FINAL_CLASSES[] = {
+    {"java.lang.String", " java.io.Serializable java.lang.Comparable java.lang.CharSequence "
+                         "java.lang.constant.Constable java.lang.constant.ConstantDesc "},
+    {OBJECT, ""},
+};
+
+static const char ARRAY_SUPERTYPES[] = " java.lang.Cloneable java.io.Serializable ";
+
+const nmr_class *nmr_class_of_access(nmr_run *run, const nmr_access *access) {
+    const uint8_t registers[] = {access->operand->base, access->operand->index};
+    const nmr_class *klass =
+        nmr_class_at(&run->heap.classes, access->address - (uint64_t)access->operand->value);
+    for (size_t i = 0; klass == NULL && i < NMR_COUNT(registers); i++) {
+        if (registers[i] != NMR_NO_REGISTER) {
+            klass = nmr_class_at(&run->heap.classes, nmr_machine_gpr(run->machine, registers[i]));
+        }
+    }
+    return klass != NULL && access->address - klass->address < MAX_KLASS_SIZE ? klass : NULL;
+}
+
+static bool listed(nmr_arena *arena, const char *list, const char *name) {
+    const char *word = nmr_arena_format(arena, " %s ", name);
+    return word != NULL && strstr(list, word) != NULL;
+}
+
+static bool stated(const nmr_profile *profile, const char *sub, const char *super, size_t depth) {
+    for (size_t i = 0; depth > 0 && i < profile->subtypes.count; i++) {
+        const nmr_subtype *subtype = &profile->subtypes.items[i];
+        if ((nmr_class_name_matches(subtype->sub, sub) ||
+             nmr_class_name_matches(sub, subtype->sub)) &&
+            (nmr_class_name_matches(subtype->super, super) ||
+             stated(profile, subtype->super, super, depth - 1))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_subtype_by_name(nmr_run *run, const char *sub, const char *super) {
+    nmr_arena *arena = run->arena;
+    for (;;) {
+        if (nmr_class_name_matches(sub, super) || strcmp(super, OBJECT) == 0) {
+            return true;
+        }
+        const nmr_declared_type element = nmr_element_type(arena, sub);
+        const nmr_declared_type wanted = nmr_element_type(arena, super);
+        if (element.type == NMR_TYPE_UNKNOWN && wanted.type == NMR_TYPE_UNKNOWN) {
+            break;
+        }
+        if (element.class_name == NULL || wanted.class_name == NULL) {
+            return element.type != NMR_TYPE_UNKNOWN && listed(arena, ARRAY_SUPERTYPES, super);
+        }
+        sub = element.class_name;
+        super = wanted.class_name;
+    }
+    for (size_t i = 0; i < NMR_COUNT(FINAL_CLASSES); i++) {
+        if (strcmp(sub, FINAL_CLASSES[i].name) == 0 || strcmp(super, FINAL_CLASSES[i].name) == 0) {
+            return strcmp(sub, FINAL_CLASSES[i].name) == 0 &&
+                   listed(arena, FINAL_CLASSES[i].supertypes, super);
+        }
+    }
+    if (stated(&run->image->profile, sub, super, run->image->profile.subtypes.count)) {
+        return true;
+    }
+    const char *what = nmr_arena_format(arena, "%s is a subtype of %s", sub, super);
+    const bool chosen = nmr_heap_choose(&run->heap, what, 2) == 1;
+    nmr_heap_note_invention(&run->heap, what, chosen ? "true" : "false");
+    return chosen;
+}
+
+bool nmr_is_subtype(nmr_run *run, const nmr_class *sub, const nmr_class *super) {
+    return sub == super || (sub->name != NULL && super->name != NULL &&
+                            is_subtype_by_name(run, sub->name, super->name));
+}
+
+/* A slot of the supertype display holds whichever of the classes it is compared with fits. */
+static uint64_t supertype_slot(nmr_run *run, const nmr_class *klass) {
+    const nmr_shape *shape = nmr_shape_of(&run->image->shapes, run->analysis, run->site->loaded);
+    if (run->site->address.variable || shape == NULL || shape->classes.count == 0) {
+        const nmr_class *super = run->supertype;
+        return super != NULL && nmr_is_subtype(run, klass, super) ? super->address : 0;
+    }
+    for (size_t i = 0; i < shape->classes.count; i++) {
+        if (shape->classes.items[i] == klass) {
+            return klass->address;
+        }
+    }
+    for (size_t i = 0; i < shape->classes.count; i++) {
+        if (nmr_is_subtype(run, klass, shape->classes.items[i])) {
+            return shape->classes.items[i]->address;
+        }
+    }
+    return 0;
+}
+
+static bool compared_with_class(const nmr_run *run) {
+    const nmr_shape *shape = nmr_shape_of(&run->image->shapes, run->analysis, run->site->loaded);
+    return run->site->address.variable ? run->supertype != NULL
+                                       : shape != NULL && shape->classes.count > 0;
+}
+
+static bool becomes_mark(const nmr_run *run) {
+    const nmr_analysis *analysis = run->analysis;
+    const nmr_block *block = &analysis->blocks.items[run->site->block];
+    for (const nmr_site *site = run->site; site <= &analysis->sites.items[block->last]; site++) {
+        if (site->stored == run->site->loaded && site->address.offset == 0 &&
+            !site->address.variable) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool word_at_known_offset(nmr_run *run, const nmr_class *klass, uint64_t offset,
+                                 uint64_t *word) {
+    const char *element = nmr_element_type(run->arena, klass->name).class_name;
+    if (offset == SUPER_CHECK_OFFSET) {
+        /* Its true depth is unknown, and any primary slot does: it is filled when it is read. */
+        run->supertype = klass;
+        *word = PRIMARY_SUPERS;
+    } else if (offset == SECONDARY_SUPERS) {
+        *word = run->image->spare;
+    } else if (offset == SECONDARY_SUPER_CACHE ||
+               (offset >= PRIMARY_SUPERS && offset < PRIMARY_SUPERS_END)) {
+        *word = supertype_slot(run, klass);
+        return compared_with_class(run);
+    } else if (offset == ELEMENT_KLASS && element != NULL) {
+        const nmr_class *found = nmr_class_named(&run->heap.classes, element, run->error);
+        *word = nmr_run_require(run, found != NULL) ? found->address : 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Whether what is loaded only serves to find the target of a call. */
+static bool feeds_dispatch(const nmr_run *run) {
+    const nmr_site *call = nmr_next_call(run->analysis, run->site->offset);
+    return call != NULL && call->memory != NULL && call->address.root == run->site->loaded;
+}
+
+bool nmr_read_class(nmr_run *run, const nmr_class *klass, const nmr_access *access) {
+    const nmr_image *image = run->image;
+    const uint64_t offset = access->address - klass->address;
+    const nmr_shape *shape = nmr_shape_of(&image->shapes, run->analysis, run->site->loaded);
+    const char *name = klass->name != NULL ? klass->name : "the receiver's class";
+    uint64_t word = 0;
+    if (!access->read) {
+        return true;
+    }
+    if (becomes_mark(run)) {
+        word = UNLOCKED_MARK |
+               (image->layout.klass_size == 0 ? klass->narrow << NMR_COMPACT_KLASS_SHIFT : 0);
+    } else if (feeds_dispatch(run)) {
+        word = image->spare;
+    } else if (access->size == 1 && shape != NULL && shape->constants.count == 1 &&
+               shape->constants.items[0] != 0) {
+        word = (uint64_t)shape->constants.items[0];
+        nmr_heap_note_invention(&run->heap, nmr_arena_format(run->arena, "%s is initialised", name),
+                                "true");
+    } else if (image->profile.value[NMR_VM_JDK] < FIRST_JDK ||
+               !word_at_known_offset(run, klass, offset, &word)) {
+        return nmr_run_stop(
+            run, NMR_OUTCOME_UNSUPPORTED,
+            "the input does not hold the word at offset %" PRIu64 " in the class %s", offset, name);
+    }
+    nmr_memory_store(run->memory, access->address,
+                     access->size < NMR_WORD ? access->size : NMR_WORD, word);
+    return nmr_run_goes_on(run);
+}

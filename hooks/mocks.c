@@ -1,0 +1,131 @@
+/* A call that has no model: it is answered by a mock or an observer, or it ends the run. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "hooks/run.h"
+
+/* A dump names a Java callee without its class, so the class in a pattern cannot be checked. */
+static bool matches(const nmr_run *run, const nmr_mock *mock) {
+    const nmr_site *site = run->site;
+    nmr_text pattern = nmr_text_of(mock->callee != NULL ? mock->callee : "*");
+    int64_t offset = 0;
+    if (mock->nth != 0 && mock->nth != run->unmodelled_calls) {
+        return false;
+    }
+    if (nmr_text_take(&pattern, "+")) {
+        return nmr_text_take_integer(&pattern, &offset) && pattern.length == 0 &&
+               offset == site->offset;
+    }
+    const size_t separator = nmr_text_find(pattern, "::");
+    if (separator != NMR_NOT_FOUND) {
+        pattern = nmr_text_tail(pattern, separator + strlen("::"));
+    }
+    return nmr_text_matches(nmr_text_of(site->callee != NULL ? site->callee : ""), pattern.data);
+}
+
+static const nmr_mock *find_mock(const nmr_run *run) {
+    const nmr_case *input = run->request.input;
+    for (size_t i = 0; run->answer == NULL && i < input->mock_count; i++) {
+        if (matches(run, &input->mocks[i])) {
+            return &input->mocks[i];
+        }
+    }
+    return run->answer;
+}
+
+/* Each call gets a new object, unless the literal has a label, which can be defined only once. */
+static nmr_value *parse_answer(nmr_run *run, const nmr_mock *mock) {
+    nmr_value *unkept = NULL;
+    const bool keeps = mock != run->answer && strchr(mock->value, '#') != NULL;
+    nmr_value **value = keeps ? &run->mock_values[mock - run->request.input->mocks] : &unkept;
+    if (*value == NULL) {
+        *value = nmr_value_parse(run->arena, mock->value, &run->heap.labels, run->error);
+    }
+    return *value != NULL && nmr_labels_check(&run->heap.labels, run->error) ? *value : NULL;
+}
+
+/* Which register the code takes the result from, if any. */
+static uint32_t result_def(const nmr_run *run, bool *floating) {
+    const nmr_site *site = run->site;
+    *floating = site->result != 0 && nmr_stub_clobbers_vectors(site->stub) &&
+                !nmr_def_of(run->analysis, site->result)->used &&
+                nmr_def_of(run->analysis, site->result + 1)->used;
+    const uint32_t def = site->result + *floating;
+    return nmr_def_of(run->analysis, def)->used ? def : 0;
+}
+
+static bool answer(nmr_run *run, const nmr_mock *mock, const char *callee) {
+    bool floating = false;
+    const uint32_t def = result_def(run, &floating);
+    const nmr_shape *shape = nmr_shape_of(&run->image->shapes, run->analysis, def);
+    const char *name = nmr_arena_format(run->arena, "call%" PRIu64, run->unmodelled_calls);
+    nmr_value *value = mock->value != NULL ? parse_answer(run, mock) : NULL;
+    nmr_type type = NMR_TYPE_UNKNOWN;
+    uint64_t bits = 0;
+    bool built = name != NULL ? mock->value == NULL || value != NULL : nmr_fail_memory(run->error);
+    if (built && (value == NULL ? def != 0 : value->kind == NMR_VALUE_ANY)) {
+        type = nmr_run_guess_type(run, def, floating);
+        value =
+            nmr_heap_invent(&run->heap, type, shape, (nmr_path){.step = {NMR_STEP_NAME, name, 0}});
+        built = value != NULL || nmr_fail_memory(run->error);
+    }
+    if (!built || (value != NULL && !nmr_run_realise(run, value, shape, name, &type, &bits))) {
+        return nmr_run_require(run, nmr_error_prefix(run->error, "the result of %s", callee));
+    }
+    if (!nmr_call_returns(run, bits)) {
+        return false;
+    }
+    if (nmr_type_is_floating(type)) {
+        nmr_machine_edit_cpu(run->machine)->vector[0].u64[0] = bits;
+    }
+    return true;
+}
+
+bool nmr_unmodelled_call(nmr_run *run) {
+    const nmr_site *site = run->site;
+    const char *callee = nmr_callee_text(run->arena, site);
+    /* The null check of a virtual call is in the callee's entry. */
+    if (site->virtual_call && nmr_call_argument(run, 0) == 0) {
+        return nmr_throw(run, "java.lang.NullPointerException", true);
+    }
+    run->answer = NULL;
+    run->unmodelled_calls++;
+    if (!nmr_run_scheduled(run, NMR_AT_CALL, run->unmodelled_calls) ||
+        !nmr_run_emit(
+            run, (nmr_event){.kind = NMR_EVENT_CALL, .as.call = {callee, run->unmodelled_calls}})) {
+        return false;
+    }
+    const nmr_mock *mock = find_mock(run);
+    if (mock == NULL) {
+        const bool patches =
+            site->callee != NULL && nmr_text_ends_with(nmr_text_of(site->callee), "_patching");
+        return nmr_run_stop(
+            run, NMR_OUTCOME_UNSUPPORTED, "the call of %s is not modelled%s", callee,
+            patches
+                ? ": C1 compiled this before its class was loaded, and left it for the JVM to patch"
+            : site->stub->never_returns ? ""
+                                        : "; a mock can answer it");
+    }
+    if (mock->exception != NULL) {
+        return nmr_throw(run, nmr_arena_string(run->arena, mock->exception), true);
+    }
+    return answer(run, mock, callee);
+}
+
+bool nmr_run_answer(nmr_run *run, const char *value, const char *exception, nmr_error *error) {
+    if (run->event == NULL || run->event->kind != NMR_EVENT_CALL || run->answer != NULL) {
+        return nmr_fail(error, NMR_ERROR_INPUT, "there is no call here that waits for an answer");
+    }
+    const nmr_mock mock = {
+        .callee = nmr_arena_format(run->arena, "+0x%x", run->site->offset),
+        .nth = run->unmodelled_calls,
+        .value = nmr_arena_string(run->arena, value),
+        .exception = nmr_arena_string(run->arena, exception),
+    };
+    if (!NMR_PUSH(run->arena, run->answered, mock) || run->arena->failed) {
+        return nmr_fail_memory(error);
+    }
+    run->answer = &run->answered.items[run->answered.count - 1];
+    return true;
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'classes.c',
+  'field_names.c',
+  'image.c',
+  'shapes.c',
+)

@@ -1,0 +1,210 @@
+/* Finds the collector, its constants and its thread offsets from the barriers in the code. */
+#include <string.h>
+
+#include "loader/profile/infer.h"
+
+enum {
+    LOWEST_CARD_SHIFT = 7,
+    HIGHEST_CARD_SHIFT = 10,
+    LOWEST_REGION_SHIFT = 18,
+    MAX_ADDRESS_DEPTH = 3,
+    CLEAN_CARD = 0xff,
+};
+
+/* The addends of an address, as far as barriers have them. */
+typedef struct addends {
+    uint64_t constant;
+    int64_t card_shift; /* of an address that is shifted right; else 0 */
+    int64_t thread_offsets[2];
+    size_t thread_count;
+    bool other;
+} addends;
+
+static void collect(const nmr_analysis *analysis, uint32_t id, int depth, addends *found) {
+    const nmr_def *def = nmr_def_of(analysis, id);
+    int64_t value = 0;
+    if (id == 0) {
+        return;
+    }
+    if (def->op == NMR_DEF_CONSTANT) {
+        found->constant += (uint64_t)def->constant;
+    } else if (def->op == NMR_DEF_ADD && def->scale <= 1 && depth < MAX_ADDRESS_DEPTH) {
+        found->constant += (uint64_t)def->constant;
+        collect(analysis, def->a, depth + 1, found);
+        collect(analysis, def->b, depth + 1, found);
+    } else if (def->op == NMR_DEF_SHIFT_RIGHT && def->size == NMR_WORD &&
+               def->constant >= LOWEST_CARD_SHIFT && def->constant <= HIGHEST_CARD_SHIFT) {
+        found->card_shift = def->constant;
+    } else if (def->op == NMR_DEF_MERGE && def->inputs.count > 0 && depth < MAX_ADDRESS_DEPTH) {
+        collect(analysis, def->inputs.items[0], depth + 1, found);
+    } else if (nmr_def_from_thread(analysis, id, &value) &&
+               found->thread_count < NMR_COUNT(found->thread_offsets)) {
+        found->thread_offsets[found->thread_count++] = value;
+    } else {
+        found->other = true;
+    }
+}
+
+static addends addends_of_access(const nmr_analysis *analysis, const nmr_site *site) {
+    addends found = {.constant = (uint64_t)site->memory->value};
+    collect(analysis, site->base, 0, &found);
+    collect(analysis, site->index, 0, &found);
+    return found;
+}
+
+static bool is_card(const addends *address) {
+    return address->card_shift != 0 && !address->other;
+}
+
+bool nmr_site_in_card_table(const nmr_analysis *analysis, const nmr_site *site) {
+    if (site->memory == NULL || site->memory->size != 1) {
+        return false;
+    }
+    const addends address = addends_of_access(analysis, site);
+    return is_card(&address);
+}
+
+static void infer_cards(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
+    if (nmr_site_in_card_table(analysis, site)) {
+        const addends address = addends_of_access(analysis, site);
+        nmr_infer_at(profile, NMR_VM_CARD_SHIFT, address.card_shift, site);
+        if (address.thread_count > 0) {
+            nmr_infer_at(profile, NMR_VM_CARD_TABLE, address.thread_offsets[0], site);
+        } else {
+            nmr_infer_at(profile, NMR_VM_CARD_BASE, (int64_t)address.constant, site);
+        }
+    }
+    uint32_t def = 0;
+    int64_t value = 0;
+    if (nmr_compared_constant(analysis, site, &def, &value)) {
+        const nmr_site *load = nmr_def_load(analysis, nmr_def_strip(analysis, def));
+        if (load != NULL && nmr_site_in_card_table(analysis, load) &&
+            (uint8_t)value != CLEAN_CARD) {
+            nmr_infer_at(profile, NMR_VM_YOUNG_CARD, value, site);
+        }
+    }
+}
+
+/* The index is the one of the two thread fields that the code also writes. */
+static bool writes_thread(const nmr_analysis *analysis, int64_t offset) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (nmr_site_in_thread(analysis, site) && site->memory->written &&
+            site->address.offset == offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void infer_queue(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
+    if (site->stored == 0 || site->memory->size != NMR_WORD) {
+        return;
+    }
+    const addends address = addends_of_access(analysis, site);
+    addends entry = {0};
+    collect(analysis, site->stored, 0, &entry);
+    const nmr_vm_key index_key = is_card(&entry) ? NMR_VM_CARD_INDEX : NMR_VM_SATB_INDEX;
+    const nmr_vm_key buffer_key = is_card(&entry) ? NMR_VM_CARD_BUFFER : NMR_VM_SATB_BUFFER;
+    if (address.thread_count == 2 && !address.other && !nmr_profile_knows(profile, buffer_key)) {
+        const size_t index = writes_thread(analysis, address.thread_offsets[0]) ? 0 : 1;
+        nmr_infer_at(profile, index_key, address.thread_offsets[index], site);
+        nmr_infer_at(profile, buffer_key, address.thread_offsets[1 - index], site);
+    }
+}
+
+static bool thread_field(const nmr_analysis *analysis, uint32_t def, uint32_t size,
+                         int64_t *offset) {
+    def = nmr_def_strip(analysis, def);
+    return nmr_def_from_thread(analysis, def, offset) && nmr_def_of(analysis, def)->size == size;
+}
+
+/* The marks that only one collector leaves. */
+static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_def *result = nmr_def_of(analysis, site->result);
+    const ZydisMnemonic mnemonic = site->instruction.mnemonic;
+    const bool masks = mnemonic == ZYDIS_MNEMONIC_TEST || mnemonic == ZYDIS_MNEMONIC_AND;
+    int64_t offset = 0;
+    int64_t mask = 0;
+    if (masks && thread_field(analysis, site->operands[0], 1, &offset) &&
+        nmr_def_constant(analysis, site->operands[1], &mask)) {
+        nmr_infer_at(profile, NMR_VM_GC, NMR_GC_SHENANDOAH, site);
+        nmr_infer_at(profile, NMR_VM_GC_STATE, offset, site);
+    } else if (mnemonic == ZYDIS_MNEMONIC_TEST && nmr_site_in_thread(analysis, site) &&
+               site->memory->size == NMR_WORD &&
+               site->instruction.operands[1].kind == NMR_OPERAND_GPR) {
+        nmr_infer_at(profile, NMR_VM_GC, NMR_GC_Z, site);
+        nmr_infer_at(profile, NMR_VM_BAD_MASK, site->address.offset, site);
+    } else if (site->relocation != NULL && site->relocation->kind == NMR_RELOCATION_BARRIER) {
+        nmr_infer_at(profile, NMR_VM_GC, NMR_GC_Z, site);
+    } else if (result->op == NMR_DEF_SHIFT_RIGHT && result->size == NMR_WORD &&
+               result->constant >= LOWEST_REGION_SHIFT &&
+               nmr_def_of(analysis, result->a)->op == NMR_DEF_XOR &&
+               (nmr_def_of(analysis, nmr_root_of(analysis, nmr_def_of(analysis, result->a)->a))
+                    ->holds &
+                NMR_HOLDS_REFERENCE) != 0) {
+        nmr_infer_at(profile, NMR_VM_GC, NMR_GC_G1, site);
+        nmr_infer_at(profile, NMR_VM_REGION_SHIFT, result->constant, site);
+    }
+}
+
+/* JDK 17 and 21 do not name the G1 leaves: each is called when its queue's index is zero. */
+static void name_leaf(const nmr_profile *profile, nmr_analysis *analysis, nmr_site *site) {
+    static const struct {
+        nmr_vm_key index;
+        const char *name;
+    } LEAVES[] = {
+        {NMR_VM_SATB_INDEX, "write_ref_field_pre_entry"},
+        {NMR_VM_CARD_INDEX, "write_ref_field_post_entry"},
+    };
+    if (site->stub == NULL || site->callee != NULL || site->stub->linkage != NMR_LINKAGE_LEAF) {
+        return;
+    }
+    const nmr_site *guard = nmr_block_guard(analysis, site->block);
+    int64_t offset = 0;
+    for (size_t i = 0; guard != NULL && i < NMR_COUNT(LEAVES); i++) {
+        if (nmr_def_from_thread(analysis, guard->operands[0], &offset) &&
+            nmr_profile_knows(profile, LEAVES[i].index) &&
+            offset == profile->value[LEAVES[i].index]) {
+            site->callee = LEAVES[i].name;
+            site->stub = nmr_stub_find(nmr_text_of(site->callee), NMR_COMPILER_UNKNOWN);
+        }
+    }
+}
+
+/* The marking flag guards the blocks that log: it is the first thread byte tested above one. */
+static void infer_marking_flag(nmr_profile *profile, const nmr_analysis *analysis,
+                               const nmr_site *log) {
+    for (uint32_t block = log->block; block != NMR_NONE;
+         block = analysis->blocks.items[block].dominator) {
+        const nmr_site *guard = nmr_block_guard(analysis, block);
+        uint32_t def = 0;
+        int64_t value = 0;
+        int64_t offset = 0;
+        if (guard != NULL && nmr_compared_constant(analysis, guard, &def, &value) &&
+            thread_field(analysis, def, 1, &offset)) {
+            nmr_infer_at(profile, NMR_VM_SATB_ACTIVE, offset, guard);
+            nmr_infer_at(profile, NMR_VM_GC, NMR_GC_G1, guard);
+            return;
+        }
+    }
+}
+
+void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        infer_kind(profile, analysis, &analysis->sites.items[i]);
+        infer_cards(profile, analysis, &analysis->sites.items[i]);
+        infer_queue(profile, analysis, &analysis->sites.items[i]);
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        nmr_site *site = &analysis->sites.items[i];
+        name_leaf(profile, analysis, site);
+        if (site->stub != NULL && site->stub->kind == NMR_STUB_SATB_LOG &&
+            !nmr_profile_knows(profile, NMR_VM_SATB_ACTIVE)) {
+            infer_marking_flag(profile, analysis, site);
+        }
+    }
+    if (nmr_profile_knows(profile, NMR_VM_CARD_SHIFT)) {
+        nmr_profile_infer(profile, NMR_VM_GC, NMR_GC_SERIAL, "card marks, which Parallel shares");
+    }
+}

@@ -1,0 +1,9 @@
+sources += files(
+  'infer.c',
+  'infer_collector.c',
+  'infer_headers.c',
+  'infer_oops.c',
+  'infer_thread.c',
+  'profile.c',
+  'traps.c',
+)
