@@ -8,6 +8,9 @@ enum {
 };
 
 static const nmr_command *const commands[] = {
+    &nmr_list_command,
+    &nmr_show_command,
+    &nmr_run_command,
     NULL,
 };
 

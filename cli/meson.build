@@ -1,1 +1,14 @@
-cli_sources += files('command.c', 'main.c', 'output.c')
+cli_sources += files(
+  'command.c',
+  'inputs.c',
+  'json.c',
+  'list.c',
+  'main.c',
+  'outcome.c',
+  'output.c',
+  'phrases.c',
+  'run.c',
+  'show.c',
+  'subject.c',
+  'trace.c',
+)
