@@ -12,3 +12,4 @@ cli_sources += files(
   'subject.c',
   'trace.c',
 )
+subdir('test')
