@@ -36,8 +36,10 @@ record Dump(Path path, Map<Integer, String> listings) {
         return new Dump(path, listings);
     }
 
-    boolean hasSignature(int id) {
-        return listings.get(id).contains("# {method}");
+    /** In the method line, or in a note on the method's own metadata. */
+    boolean hasSignature(int id, Subject subject) {
+        return listings.get(id)
+                .contains("'" + subject.method().getName() + "' '" + subject.descriptor() + "'");
     }
 
     Set<String> fieldNames(int id) {

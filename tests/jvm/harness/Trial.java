@@ -56,7 +56,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
 
     /** The descriptor to give, or null when the dump has it. */
     String signature() {
-        return recording.dump().hasSignature(compileId()) ? null : subject.descriptor();
+        return recording.dump().hasSignature(compileId(), subject) ? null : subject.descriptor();
     }
 
     List<String> args() {
