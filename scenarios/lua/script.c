@@ -111,6 +111,21 @@ static int where(lua_State *lua) {
     return 2;
 }
 
+static int call_upvalue(lua_State *lua) {
+    lua_pushvalue(lua, lua_upvalueindex(1));
+    lua_insert(lua, 1);
+    lua_call(lua, lua_gettop(lua) - 1, LUA_MULTRET);
+    return lua_gettop(lua);
+}
+
+/* host.keep_caller(function) wraps it in C: a tail call of Lua code would hide the calling script.
+ */
+static int keep_caller(lua_State *lua) {
+    lua_settop(lua, 1);
+    lua_pushcclosure(lua, call_upvalue, 1);
+    return 1;
+}
+
 /* host.resolve(path) finds a file from the calling script, or from the working folder before one
  * runs. A pipe or a device might never end, and is refused. */
 static int resolve(lua_State *lua) {
@@ -182,6 +197,7 @@ static int load_script(lua_State *lua) {
 }
 
 const luaL_Reg nmr_lua_script_functions[] = {
-    {"raise", raise_message},     {"where", where}, {"resolve", resolve},
+    {"raise", raise_message},     {"where", where},
+    {"keep_caller", keep_caller}, {"resolve", resolve},
     {"load_script", load_script}, {NULL, NULL},
 };

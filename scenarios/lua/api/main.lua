@@ -56,9 +56,13 @@ function nmr.include(written)
   return table.unpack(included[file], 1, included[file].n)
 end
 
+for _, name in ipairs { "exists", "fail", "include", "load" } do
+  nmr[name] = host.keep_caller(nmr[name])
+end
+
 globals.nmr = record.seal(nmr, record.shape("nmr", {}))
-globals.expect = expect.expect
-globals.skip = verdict.skip
+globals.expect = host.keep_caller(expect.expect)
+globals.skip = host.keep_caller(verdict.skip)
 globals.test = verdict.test
 
 verdict.run_script(function()

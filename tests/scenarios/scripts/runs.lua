@@ -3,6 +3,7 @@ local helpers = nmr.include("helpers.lua")
 local subject, is_error = helpers.subject, helpers.is_error
 
 local gcd = helpers.example("numbers.txt", "Numbers::gcd")
+local NEXT = "@16" -- the dump of `link` does not name the field at its store
 
 test("a method is chosen by name, id or index, and describes itself", function()
   local total = subject("total")
@@ -37,8 +38,8 @@ test("a cycle is followed round", function()
 end)
 
 test("the heap can be read after the run", function()
-  local run = subject("link"):run({ next = nmr.null }, { ["@12"] = 9 })
-  expect(run:get("arg0.next.@12"), 9)
+  local run = subject("link"):run({ [NEXT] = nmr.null }, { ["@12"] = 9 })
+  expect(run:get("arg0.@16.@12"), 9)
   expect(subject("make"):run(5):get("result.value"), 5)
   is_error("nxet", run.get, run, "arg0.nxet")
 end)
@@ -66,8 +67,8 @@ test("the runtime's state takes the slow paths", function()
   expect(make:run(1):events("allocation"), { { slow = false } })
   expect(make:with { tlab_full = true }:run(1):events("allocation"), { { slow = true } })
   local marking = subject("link"):with { marking = true }
-  expect(marking:run({ next = {} }, {}):events("store"), nmr.contains { space = "queue" })
-  expect(marking:with { satb_queue_full = true }:run({ next = {} }, {}):events("stub"),
+  expect(marking:run({ [NEXT] = {} }, {}):events("store"), nmr.contains { space = "queue" })
+  expect(marking:with { satb_queue_full = true }:run({ [NEXT] = {} }, {}):events("stub"),
     nmr.length(nmr.at_least(1)))
 end)
 
