@@ -5,7 +5,7 @@
  * javac -d classes Subjects.java
  * java -cp classes -Xbatch -XX:-TieredCompilation -XX:+UseG1GC -XX:UseAVX=0 \
  *     -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints -XX:CompileCommand=quiet \
- *     -XX:CompileCommand='dontinline,Subjects::*' -XX:CompileCommand='exclude,Subjects::main' \
+ *     -XX:CompileCommand='exclude,Subjects::main' \
  *     -XX:CompileCommand='exclude,Subjects::price' -XX:CompileCommand='print,Subjects::*' \
  *     Subjects > subjects.txt
  * </pre>

@@ -59,8 +59,13 @@ local function is_mocked_by(mock, call)
   if mock.offset then
     return mock.offset == call.offset
   end
-  return call.name ~= nil
-    and (host.wildcard(call.name, mock.callee) or host.wildcard(call.name, "*." .. mock.callee))
+  local name, pattern = call.name or "", mock.callee
+  -- Where a dump names the callee without its class, the class of the pattern cannot be checked.
+  if not string.find(name, "::", 1, true) then
+    pattern = string.match(pattern, "::(.*)") or pattern
+  end
+  return host.wildcard(name, pattern) or host.wildcard(name, "*." .. pattern)
+    or host.wildcard(name, "*::" .. pattern)
 end
 
 -- Gives the next answer of the latest mock that fits. `counts` holds how often each has answered.

@@ -103,19 +103,19 @@ test("a run cannot be reached after its function has returned", function()
 end)
 
 test("a call without a mock stops the run by name", function()
-  expect(total:run(1, 2), { outcome = "unsupported", message = nmr.matches("call") })
+  expect(total:run(1, 2), { outcome = "unsupported", message = nmr.matches("price") })
 end)
 
 test("a mock gives its answers in turn, and then repeats the last", function()
-  expect(total:mock("*", 3):run(1, 2).value, 303)
-  expect(total:mock("*", 3, 4):run(1, 2).value, 304)
+  expect(total:mock("price", 3):run(1, 2).value, 303)
+  expect(total:mock("Subjects::price", 3, 4):run(1, 2).value, 304)
 end)
 
 test("a mock goes by the call's offset too, and the latest that fits is used", function()
   local mocked = total:mock("*", 3)
   local second = mocked:run(1, 2):events("call")[2]
   expect(mocked:mock(second.offset, 9):run(1, 2).value, 309)
-  expect(mocked:mock("Other::price", 9):run(1, 2).value, 303)
+  expect(mocked:mock("Subjects::cost", 9):run(1, 2).value, 303)
 end)
 
 test("a mock can be a function of the call's arguments", function()
