@@ -40,7 +40,7 @@ end)
 test("the heap can be read after the run", function()
   local run = subject("link"):run({ [NEXT] = nmr.null }, { ["@12"] = 9 })
   expect(run:get("arg0.@16.@12"), 9)
-  expect(subject("make"):run(5):get("result.value"), 5)
+  expect(subject("make"):run(5):get("result.@12"), 5)
   is_error("nxet", run.get, run, "arg0.nxet")
 end)
 
