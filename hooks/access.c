@@ -42,12 +42,16 @@ static bool refuse_outside(nmr_run *run, const nmr_access *access, nmr_object *o
                       nmr_arena_format(run->arena, "%s at offset %" PRId64 ", outside the object",
                                        name, offset));
     }
+    /* A negative int that the code took as unsigned is shown as Java has it. */
+    const uint64_t unsigned_part = step.number - (uint64_t)INT32_MAX - 1;
+    const bool wrapped = object->kind == NMR_OBJECT_ARRAY && unsigned_part <= INT32_MAX;
     const bool references = object->element_type == NMR_TYPE_REFERENCE;
     return refuse(run, access,
                   nmr_arena_format(run->arena, "%s%s[%" PRIu64 "] at index %" PRId64 " (%s)%s",
                                    object->kind == NMR_OBJECT_NATIVE ? "native " : "",
                                    references ? "Object" : nmr_type_name(object->element_type),
-                                   object->length, (int64_t)step.number, name,
+                                   object->length,
+                                   wrapped ? (int32_t)step.number : (int64_t)step.number, name,
                                    object->freed ? ": use after free" : ", out of bounds"));
 }
 

@@ -2,6 +2,10 @@
 #include "base/error.h"
 #include "hooks/run.h"
 
+enum {
+    MAX_RANK = 255,
+};
+
 static bool announce(nmr_run *run, const nmr_object *object, bool slow) {
     if (object == NULL) {
         return run->heap.full
@@ -44,18 +48,57 @@ bool nmr_new_instance(nmr_run *run) {
            hand_over(run, nmr_heap_new_instance(&run->heap, klass, klass->instance_size));
 }
 
+/* An array with all the arrays in it. The lengths are one for each dimension that is made. */
+static nmr_object *make_array(nmr_run *run, const nmr_class *klass, const int32_t *lengths,
+                              uint32_t rank) {
+    nmr_object *array = nmr_heap_new_array(&run->heap, klass, (uint64_t)lengths[0]);
+    if (rank == 1 || array == NULL) {
+        return array;
+    }
+    const nmr_class *inner = nmr_class_named(
+        &run->heap.classes, nmr_element_type(run->arena, klass->name).class_name, run->error);
+    for (uint64_t i = 0; inner != NULL && i < array->length; i++) {
+        const nmr_object *element = make_array(run, inner, lengths + 1, rank - 1);
+        if (element == NULL) {
+            return NULL;
+        }
+        nmr_memory_store(run->memory, array->address + array->data_offset + i * array->element_size,
+                         array->element_size,
+                         nmr_encode_reference(run->image, element->address, array->element_size));
+    }
+    return inner != NULL ? array : NULL;
+}
+
+static uint32_t dimensions_of(const nmr_class *klass) {
+    uint32_t count = 0;
+    for (const char *at = klass->name; at != NULL && *at != '\0'; at++) {
+        count += *at == '[';
+    }
+    return count;
+}
+
 bool nmr_new_array(nmr_run *run) {
+    const nmr_stub *stub = run->site->stub;
+    const bool listed = stub->kind == NMR_STUB_NEW_MULTI_ARRAY;
+    const uint32_t rank = listed ? (uint32_t)nmr_call_argument(run, 1) : stub->arguments - 1U;
     const nmr_class *klass = class_argument(run);
-    const int32_t length = (int32_t)nmr_call_argument(run, 1);
     if (klass == NULL) {
         return false;
     }
-    if (nmr_element_type(run->arena, klass->name).type == NMR_TYPE_UNKNOWN) {
-        return nmr_run_stop(run, NMR_OUTCOME_FAULT, "%s is called with a class that is no array",
-                            run->site->callee);
+    if (rank == 0 || rank > MAX_RANK || rank > dimensions_of(klass)) {
+        return nmr_run_stop(run, NMR_OUTCOME_FAULT,
+                            "%s is called with a class that is no such array", run->site->callee);
     }
-    if (length < 0) {
-        return nmr_throw(run, "java.lang.NegativeArraySizeException", true);
+    int32_t lengths[MAX_RANK];
+    for (uint32_t i = 0; i < rank; i++) {
+        lengths[i] =
+            (int32_t)(listed ? nmr_memory_load(run->memory,
+                                               nmr_call_argument(run, 2) + i * sizeof(int32_t),
+                                               sizeof(int32_t))
+                             : nmr_call_argument(run, i + 1));
+        if (lengths[i] < 0) {
+            return nmr_throw(run, "java.lang.NegativeArraySizeException", true);
+        }
     }
-    return hand_over(run, nmr_heap_new_array(&run->heap, klass, (uint64_t)length));
+    return hand_over(run, make_array(run, klass, lengths, rank));
 }

@@ -37,15 +37,22 @@ static bool carry_on(nmr_run *run) {
 }
 
 static bool uncommon_trap(nmr_run *run) {
-    /* C1's stub for a failed loop predicate is the one that takes no request. */
-    if (run->site->stub->arguments == 0) {
-        return nmr_trap_out(run, (nmr_trap){.reason = "predicate", .action = "make_not_entrant"});
-    }
+
     const int32_t request = (int32_t)nmr_call_argument(run, 0);
     const int64_t numbering = run->image->profile.value[NMR_VM_TRAP_NUMBERING];
     return nmr_trap_out(run, (nmr_trap){.reason = nmr_trap_reason(numbering, request),
                                         .action = nmr_trap_action(request),
                                         .request = request});
+}
+
+/* The JVM books C1's exits under one reason. That for a failed predicate has no request. */
+static bool deoptimize(nmr_run *run) {
+    nmr_trap trap = {.reason = "constraint", .action = "make_not_entrant"};
+    if (run->site->stub->arguments > 0) {
+        trap.request = (int32_t)nmr_call_argument(run, 0);
+        trap.action = nmr_trap_action(trap.request);
+    }
+    return nmr_trap_out(run, trap);
 }
 
 static bool ic_miss(nmr_run *run) {
@@ -114,12 +121,13 @@ static bool should_not_reach(nmr_run *run) {
 static bool (*const MODELS[NMR_STUB_KIND_COUNT])(nmr_run *run) = {
     [NMR_STUB_UNKNOWN] = nmr_unmodelled_call,
     [NMR_STUB_UNCOMMON_TRAP] = uncommon_trap,
-    [NMR_STUB_DEOPTIMIZE] = uncommon_trap,
+    [NMR_STUB_DEOPTIMIZE] = deoptimize,
     [NMR_STUB_IC_MISS] = ic_miss,
     [NMR_STUB_RETURN_SAFEPOINT] = nmr_on_return_safepoint,
     [NMR_STUB_ENTRY_BARRIER] = entry_barrier,
     [NMR_STUB_NEW_INSTANCE] = nmr_new_instance,
     [NMR_STUB_NEW_ARRAY] = nmr_new_array,
+    [NMR_STUB_NEW_MULTI_ARRAY] = nmr_new_array,
     [NMR_STUB_THROW_NEW] = throw_new,
     [NMR_STUB_THROW_OBJECT] = throw_object,
     [NMR_STUB_UNWIND] = throw_object,

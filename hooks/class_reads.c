@@ -18,6 +18,7 @@ enum {
     ELEMENT_KLASS = 224,
     UNLOCKED_MARK = 1,
     MAX_KLASS_SIZE = 1 << 20,
+    NARROW_BITS = 32,
 };
 
 static const char OBJECT[] = "java.lang.Object";
@@ -31,8 +32,6 @@ static const struct {
                          "java.lang.constant.Constable java.lang.constant.ConstantDesc "},
     {OBJECT, ""},
 };
-
-static const char ARRAY_SUPERTYPES[] = " java.lang.Cloneable java.io.Serializable ";
 
 const nmr_class *nmr_class_of_access(nmr_run *run, const nmr_access *access) {
     const uint8_t registers[] = {access->operand->base, access->operand->index};
@@ -51,14 +50,42 @@ static bool listed(nmr_arena *arena, const char *list, const char *name) {
     return word != NULL && strstr(list, word) != NULL;
 }
 
-static bool stated(const nmr_profile *profile, const char *sub, const char *super, size_t depth) {
-    for (size_t i = 0; depth > 0 && i < profile->subtypes.count; i++) {
-        const nmr_subtype *subtype = &profile->subtypes.items[i];
-        if ((nmr_class_name_matches(subtype->sub, sub) ||
-             nmr_class_name_matches(sub, subtype->sub)) &&
-            (nmr_class_name_matches(subtype->super, super) ||
-             stated(profile, subtype->super, super, depth - 1))) {
+bool nmr_take_subtypes(nmr_run *run) {
+    const nmr_profile *profile = &run->image->profile;
+    const nmr_case *input = run->request.input;
+    for (size_t i = 0; i < profile->subtypes.count; i++) {
+        NMR_PUSH(run->arena, run->subtypes, profile->subtypes.items[i]);
+    }
+    run->pinned_subtypes = run->subtypes.count;
+    for (size_t i = 0; i < input->subtype_count; i++) {
+        nmr_subtype subtype;
+        if (!nmr_run_require(
+                run, nmr_subtype_parse(run->arena, input->subtypes[i], &subtype, run->error))) {
+            return false;
+        }
+        NMR_PUSH(run->arena, run->subtypes, subtype);
+    }
+    return true;
+}
+
+static bool same_class(const char *a, const char *b) {
+    return nmr_class_name_matches(a, b) || nmr_class_name_matches(b, a);
+}
+
+/* Follows the known pairs upwards, each at most once. */
+static bool stated(nmr_run *run, const char *sub, const char *super) {
+    NMR_ARRAY(const char *) reached = {0};
+    bool *followed = NMR_NEW_ARRAY(run->arena, bool, run->subtypes.count);
+    NMR_PUSH(run->arena, reached, sub);
+    for (size_t i = 0; followed != NULL && i < reached.count; i++) {
+        if (same_class(reached.items[i], super)) {
             return true;
+        }
+        for (size_t j = 0; j < run->subtypes.count; j++) {
+            if (!followed[j] && same_class(run->subtypes.items[j].sub, reached.items[i])) {
+                followed[j] = true;
+                NMR_PUSH(run->arena, reached, run->subtypes.items[j].super);
+            }
         }
     }
     return false;
@@ -76,7 +103,7 @@ static bool is_subtype_by_name(nmr_run *run, const char *sub, const char *super)
             break;
         }
         if (element.class_name == NULL || wanted.class_name == NULL) {
-            return element.type != NMR_TYPE_UNKNOWN && listed(arena, ARRAY_SUPERTYPES, super);
+            return element.type != NMR_TYPE_UNKNOWN && nmr_could_hold_array(super);
         }
         sub = element.class_name;
         super = wanted.class_name;
@@ -87,18 +114,30 @@ static bool is_subtype_by_name(nmr_run *run, const char *sub, const char *super)
                    listed(arena, FINAL_CLASSES[i].supertypes, super);
         }
     }
-    if (stated(&run->image->profile, sub, super, run->image->profile.subtypes.count)) {
+    if (stated(run, sub, super)) {
         return true;
     }
     const char *what = nmr_arena_format(arena, "%s is a subtype of %s", sub, super);
     const bool chosen = nmr_heap_choose(&run->heap, what, 2) == 1;
     nmr_heap_note_invention(&run->heap, what, chosen ? "true" : "false");
+    if (chosen) {
+        NMR_PUSH(arena, run->subtypes, (nmr_subtype){sub, super});
+    }
     return chosen;
 }
 
+/* Each answer is kept, since a loop may ask the same a million times. */
 bool nmr_is_subtype(nmr_run *run, const nmr_class *sub, const nmr_class *super) {
-    return sub == super || (sub->name != NULL && super->name != NULL &&
-                            is_subtype_by_name(run, sub->name, super->name));
+    const uint64_t key = sub->narrow << NARROW_BITS | (uint32_t)super->narrow;
+    uint64_t answer = nmr_map_get(&run->subtype_answers, key);
+    if (answer == 0) {
+        const bool named = sub->name != NULL && super->name != NULL;
+        answer = sub == super || (named && is_subtype_by_name(run, sub->name, super->name))
+                     ? NMR_PRESENCE_YES
+                     : NMR_PRESENCE_NO;
+        nmr_map_put(run->arena, &run->subtype_answers, key, answer);
+    }
+    return answer == NMR_PRESENCE_YES;
 }
 
 /* A slot of the supertype display holds whichever of the classes it is compared with fits. */
@@ -141,7 +180,8 @@ static bool becomes_mark(const nmr_run *run) {
 
 static bool word_at_known_offset(nmr_run *run, const nmr_class *klass, uint64_t offset,
                                  uint64_t *word) {
-    const char *element = nmr_element_type(run->arena, klass->name).class_name;
+    nmr_arena_reset(&run->text);
+    const char *element = nmr_element_type(&run->text, klass->name).class_name;
     if (offset == SUPER_CHECK_OFFSET) {
         /* Its true depth is unknown, and any primary slot does: it is filled when it is read. */
         run->supertype = klass;

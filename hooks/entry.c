@@ -143,13 +143,11 @@ static bool add_argument(nmr_run *run, nmr_value *value, nmr_argument_cursor *cu
     const uint32_t def = nmr_argument_def(analysis, location);
     const nmr_shape *shape = nmr_shape_of(&run->image->shapes, analysis, def);
     if (!given && argument.name != NULL) {
-        const nmr_shape bare = {.declared = declared ? analysis->arguments.items[index].declared
-                                                     : (nmr_declared_type){0}};
-        nmr_shape own = shape != NULL ? *shape : bare;
-        own.declared = declared ? bare.declared : own.declared;
-        own.array |= nmr_element_type(run->arena, own.declared.class_name).type != NMR_TYPE_UNKNOWN;
-        argument.type = declared ? argument.type : nmr_run_guess_type(run, def, floating);
-        value = nmr_heap_invent(&run->heap, argument.type, &own,
+        const nmr_declared_type slot =
+            declared ? analysis->arguments.items[index].declared
+                     : (nmr_declared_type){.type = nmr_run_guess_type(run, def, floating)};
+        argument.type = slot.type;
+        value = nmr_heap_invent(&run->heap, slot, shape,
                                 (nmr_path){.step = {NMR_STEP_NAME, argument.name, 0}});
     }
     if (value == NULL || argument.name == NULL) {

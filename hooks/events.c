@@ -1,5 +1,6 @@
 /* Delivers events to observers, and describes them in Java terms. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "hooks/run.h"
 
@@ -135,6 +136,19 @@ static const char *runtime_text(nmr_run *run, const nmr_access_event *access) {
     }
 }
 
+/* For an object whose only name is that of the slot that it is read from. */
+static const char *outline(nmr_run *run, const nmr_object *object) {
+    const char *name =
+        object != NULL && object->initial != NULL ? object->initial->class_name : NULL;
+    if (name == NULL || object->kind == NMR_OBJECT_INSTANCE) {
+        return nmr_arena_format(&run->text, "%s{...}", name != NULL ? name : "");
+    }
+    const int element = (int)strcspn(name, "[");
+    return nmr_arena_format(&run->text, "%s%.*s[%" PRIu64 "%s",
+                            object->kind == NMR_OBJECT_NATIVE ? "native " : "", element, name,
+                            object->length, name + element + 1);
+}
+
 static nmr_event_text describe_access(nmr_run *run, const nmr_access_event *access) {
     if (access->object == 0) {
         return (nmr_event_text){runtime_text(run, access), word_text(run, access->bits)};
@@ -142,7 +156,16 @@ static nmr_event_text describe_access(nmr_run *run, const nmr_access_event *acce
     nmr_object *object = run->heap.objects.items[access->object - 1];
     const char *name = run->image->shapes.field_names[run->site - run->analysis->sites.items];
     const nmr_path path = {object, nmr_heap_step(&run->heap, object, access->offset, name)};
-    return (nmr_event_text){nmr_path_text(&run->text, path), slot_text(run, access, object)};
+    nmr_event_text text = {nmr_path_text(&run->text, path), slot_text(run, access, object)};
+    if (text.value != NULL && strcmp(text.subject, text.value) == 0) {
+        const nmr_type type =
+            access->size == NMR_WORD &&
+                    nmr_heap_referent(&run->heap, NMR_TYPE_LONG, access->bits, NMR_WORD) != NULL
+                ? NMR_TYPE_LONG
+                : NMR_TYPE_REFERENCE;
+        text.value = outline(run, nmr_heap_referent(&run->heap, type, access->bits, access->size));
+    }
+    return text;
 }
 
 static nmr_event_text describe_return(nmr_run *run) {

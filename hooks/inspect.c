@@ -20,8 +20,8 @@ size_t nmr_replay_fields(const nmr_replay *replay, const nmr_field_use **fields)
 }
 
 /*
- * A safepoint has its own scope. Any other scope describes the code before it. The next safepoint's
- * would be a guess, so it is taken only on a straight line to its call.
+ * A safepoint has its own scope. Any other describes the code before it, but C2 leaves much
+ * without one, so there it is not taken from a later block.
  */
 const nmr_scope *nmr_site_scope(const nmr_image *image, const nmr_site *site) {
     const nmr_nmethod *nmethod = image->nmethod;
@@ -34,11 +34,9 @@ const nmr_scope *nmr_site_scope(const nmr_image *image, const nmr_site *site) {
     }
     const nmr_site *last =
         &image->analysis->sites.items[image->analysis->blocks.items[site->block].last];
-    const bool falls_through =
-        last->instruction.flow == NMR_FLOW_NEXT || last->instruction.flow == NMR_FLOW_BRANCH;
-    const bool in_block = scope->offset <= nmr_site_end(last);
-    return in_block || (falls_through && nmr_oop_map_at(nmethod, scope->offset) == NULL) ? scope
-                                                                                         : NULL;
+    const bool notes_everything =
+        nmethod->info.compiler == NMR_COMPILER_C1 && nmr_oop_map_at(nmethod, scope->offset) == NULL;
+    return scope->offset <= nmr_site_end(last) || notes_everything ? scope : NULL;
 }
 
 nmr_position nmr_replay_position(const nmr_replay *replay, uint32_t offset) {

@@ -55,6 +55,19 @@ static uint32_t result_def(const nmr_run *run, bool *floating) {
     return nmr_def_of(run->analysis, def)->used ? def : 0;
 }
 
+/* For the reproducer. A literal with a label is kept as it is, so that it is defined only once. */
+static void record(nmr_run *run, const nmr_mock *mock, const nmr_value *value) {
+    const char *literal = mock->value != NULL ? mock->value : "?";
+    const bool invents =
+        value != NULL && strpbrk(literal, "?{") != NULL && strchr(literal, '#') == NULL;
+    if (invents || mock == run->answer) {
+        nmr_answered_call call = {*mock, invents ? value : NULL};
+        call.mock.callee = nmr_arena_format(run->arena, "+0x%x", run->site->offset);
+        call.mock.nth = run->unmodelled_calls;
+        NMR_PUSH(run->arena, run->answered, call);
+    }
+}
+
 static bool answer(nmr_run *run, const nmr_mock *mock, const char *callee) {
     bool floating = false;
     const uint32_t def = result_def(run, &floating);
@@ -66,13 +79,14 @@ static bool answer(nmr_run *run, const nmr_mock *mock, const char *callee) {
     bool built = name != NULL ? mock->value == NULL || value != NULL : nmr_fail_memory(run->error);
     if (built && (value == NULL ? def != 0 : value->kind == NMR_VALUE_ANY)) {
         type = nmr_run_guess_type(run, def, floating);
-        value =
-            nmr_heap_invent(&run->heap, type, shape, (nmr_path){.step = {NMR_STEP_NAME, name, 0}});
+        value = nmr_heap_invent(&run->heap, (nmr_declared_type){.type = type}, shape,
+                                (nmr_path){.step = {NMR_STEP_NAME, name, 0}});
         built = value != NULL || nmr_fail_memory(run->error);
     }
     if (!built || (value != NULL && !nmr_run_realise(run, value, shape, name, &type, &bits))) {
         return nmr_run_require(run, nmr_error_prefix(run->error, "the result of %s", callee));
     }
+    record(run, mock, value);
     if (!nmr_call_returns(run, bits)) {
         return false;
     }
@@ -96,7 +110,7 @@ bool nmr_unmodelled_call(nmr_run *run) {
             run, (nmr_event){.kind = NMR_EVENT_CALL, .as.call = {callee, run->unmodelled_calls}})) {
         return false;
     }
-    const nmr_mock *mock = find_mock(run);
+    const nmr_mock *mock = site->stub->never_returns ? NULL : find_mock(run);
     if (mock == NULL) {
         const bool patches =
             site->callee != NULL && nmr_text_ends_with(nmr_text_of(site->callee), "_patching");
@@ -108,6 +122,7 @@ bool nmr_unmodelled_call(nmr_run *run) {
                                         : "; a mock can answer it");
     }
     if (mock->exception != NULL) {
+        record(run, mock, NULL);
         return nmr_throw(run, nmr_arena_string(run->arena, mock->exception), true);
     }
     return answer(run, mock, callee);
@@ -118,14 +133,9 @@ bool nmr_run_answer(nmr_run *run, const char *value, const char *exception, nmr_
         return nmr_fail(error, NMR_ERROR_INPUT, "there is no call here that waits for an answer");
     }
     const nmr_mock mock = {
-        .callee = nmr_arena_format(run->arena, "+0x%x", run->site->offset),
-        .nth = run->unmodelled_calls,
         .value = nmr_arena_string(run->arena, value),
         .exception = nmr_arena_string(run->arena, exception),
     };
-    if (!NMR_PUSH(run->arena, run->answered, mock) || run->arena->failed) {
-        return nmr_fail_memory(error);
-    }
-    run->answer = &run->answered.items[run->answered.count - 1];
-    return true;
+    run->answer = nmr_arena_copy(run->arena, &mock, 1, sizeof(mock));
+    return !run->arena->failed || nmr_fail_memory(error);
 }

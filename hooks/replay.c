@@ -169,7 +169,9 @@ nmr_result *nmr_replay_run(nmr_replay *replay, const nmr_case *input, const nmr_
             input->max_instructions != 0 ? input->max_instructions : NMR_DEFAULT_MAX_INSTRUCTIONS,
     };
     replay->running = true;
-    choose_inventions(replay, &arena, &request, &forced);
+    if (!input->settled) {
+        choose_inventions(replay, &arena, &request, &forced);
+    }
     nmr_run run;
     nmr_result *result = NULL;
     if (nmr_run_execute(&run, replay, &request, error) &&

@@ -163,21 +163,36 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
                  copy_action(arena, given ? input->schedule[i]
                                           : run->acted.items[i - input->schedule_count]));
     }
-    for (size_t i = 0; i < run->answered.count + input->mock_count; i++) {
-        const bool answered = i < run->answered.count;
-        NMR_PUSH(arena, mocks,
-                 copy_mock(arena, answered ? run->answered.items[i]
-                                           : input->mocks[i - run->answered.count]));
+    for (size_t i = 0; i < run->answered.count; i++) {
+        const nmr_answered_call *call = &run->answered.items[i];
+        nmr_mock mock = copy_mock(arena, call->mock);
+        mock.value = call->value != NULL ? nmr_value_print(arena, call->value) : mock.value;
+        NMR_PUSH(arena, mocks, mock);
     }
-    *reproducer = *input;
-    reproducer->args = print_together(arena, &values, &statics);
-    reproducer->arg_count = run->arguments.count;
-    reproducer->statics = statics.items;
-    reproducer->static_count = statics.count;
-    reproducer->schedule = schedule.items;
-    reproducer->schedule_count = schedule.count;
-    reproducer->mocks = mocks.items;
-    reproducer->mock_count = mocks.count;
+    for (size_t i = 0; i < input->mock_count; i++) {
+        NMR_PUSH(arena, mocks, copy_mock(arena, input->mocks[i]));
+    }
+    NMR_ARRAY(const char *) subtypes = {0};
+    for (size_t i = run->pinned_subtypes; i < run->subtypes.count; i++) {
+        const nmr_subtype *subtype = &run->subtypes.items[i];
+        NMR_PUSH(arena, subtypes, nmr_arena_format(arena, "%s:%s", subtype->sub, subtype->super));
+    }
+    *reproducer = (nmr_case){
+        .args = print_together(arena, &values, &statics),
+        .arg_count = run->arguments.count,
+        .statics = statics.items,
+        .static_count = statics.count,
+        .entry = input->entry,
+        .state = input->state,
+        .schedule = schedule.items,
+        .schedule_count = schedule.count,
+        .mocks = mocks.items,
+        .mock_count = mocks.count,
+        .subtypes = subtypes.items,
+        .subtype_count = subtypes.count,
+        .settled = true,
+        .max_instructions = input->max_instructions,
+    };
 }
 
 static void read_history(const nmr_run *run, nmr_arena *arena, nmr_result *result) {

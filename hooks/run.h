@@ -33,6 +33,12 @@ typedef struct nmr_ending {
     nmr_trap trap;
 } nmr_ending;
 
+/* A call that an observer answered, or whose result was invented in whole or in part. */
+typedef struct nmr_answered_call {
+    nmr_mock mock;
+    const nmr_value *value; /* where it stands in for the mock's literal */
+} nmr_answered_call;
+
 /* What a run is asked to do. */
 typedef struct nmr_run_request {
     const nmr_case *input;
@@ -76,7 +82,10 @@ struct nmr_run {
     const nmr_mock *answer;  /* of an observer, to the current call */
     nmr_value **mock_values; /* by mock, for those that have labels */
     NMR_ARRAY(nmr_scheduled_action) acted;
-    NMR_ARRAY(nmr_mock) answered;
+    NMR_ARRAY(nmr_answered_call) answered;
+    NMR_ARRAY(nmr_subtype) subtypes; /* stated, or chosen */
+    nmr_map subtype_answers;
+    size_t pinned_subtypes; /* of those, the first ones, which come from the profile */
 
     uint64_t faults;
     bool faulted;
@@ -140,6 +149,7 @@ nmr_verdict nmr_on_stored(void *context, const nmr_instruction *instruction,
 /* The class that an access reads, or NULL. */
 const nmr_class *nmr_class_of_access(nmr_run *run, const nmr_access *access);
 bool nmr_read_class(nmr_run *run, const nmr_class *klass, const nmr_access *access);
+bool nmr_take_subtypes(nmr_run *run);
 bool nmr_is_subtype(nmr_run *run, const nmr_class *sub, const nmr_class *super);
 
 /* polls.c */

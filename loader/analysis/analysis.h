@@ -80,6 +80,7 @@ typedef struct nmr_def {
     NMR_ARRAY(uint32_t) inputs; /* of a merge */
     nmr_origin origin;
     uint32_t holds;                    /* nmr_holds; kept on roots */
+    bool in_gpr;                       /* it passes through a general register */
     bool used;                         /* by more than a copy or a call that might not take it */
     const nmr_declared_type *declared; /* of an argument, where the signature is known */
 } nmr_def;

@@ -200,7 +200,7 @@ static void note_mapped(builder *build, const nmr_site *site) {
 
 static void transfer_call(builder *build, nmr_site *site) {
     const nmr_convention *convention = build->analysis->convention;
-    for (uint32_t i = 0; i < NMR_STUB_ARGUMENTS; i++) {
+    for (uint32_t i = 0; i == 0 || i < site->stub->arguments; i++) {
         site->arguments[i] =
             location_def(build, site, nmr_stub_argument(site->stub, convention, i));
     }

@@ -43,7 +43,8 @@ static void mark_by_definition(nmr_analysis *analysis, uint32_t id) {
 
 static void mark_by_call(nmr_analysis *analysis, const nmr_site *site) {
     const nmr_stub_kind kind = site->stub->kind;
-    if (kind == NMR_STUB_NEW_INSTANCE || kind == NMR_STUB_NEW_ARRAY) {
+    if (kind == NMR_STUB_NEW_INSTANCE || kind == NMR_STUB_NEW_ARRAY ||
+        kind == NMR_STUB_NEW_MULTI_ARRAY) {
         mark(analysis, site->arguments[0], NMR_HOLDS_CLASS);
         mark(analysis, site->result, NMR_HOLDS_REFERENCE);
     } else if (kind == NMR_STUB_THROW_OBJECT || kind == NMR_STUB_UNWIND ||

@@ -118,6 +118,11 @@ static void mark_site_uses(nmr_analysis *analysis, const nmr_site *site) {
         defs[site->operands[0]].used = true;
         defs[site->operands[1]].used = true;
     }
+    for (size_t i = 0; i < NMR_COUNT(site->operands) && i < instruction->operand_count; i++) {
+        if (instruction->operands[i].kind == NMR_OPERAND_GPR) {
+            defs[instruction->operands[i].read ? site->operands[i] : site->result].in_gpr = true;
+        }
+    }
     defs[site->base].used = true;
     defs[site->index].used = true;
     defs[site->stored].used = true;

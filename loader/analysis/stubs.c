@@ -39,13 +39,17 @@ static const nmr_stub STUBS[] = {
      .kind = NMR_STUB_NEW_INSTANCE,
      .arguments = 1},
     {.name = "new_array*", .compiler = NMR_COMPILER_C2, .kind = NMR_STUB_NEW_ARRAY, .arguments = 2},
+    {.name = "multianewarray2", .kind = NMR_STUB_NEW_ARRAY, .arguments = 3},
+    {.name = "multianewarray3", .kind = NMR_STUB_NEW_ARRAY, .arguments = 4},
+    {.name = "multianewarray4", .kind = NMR_STUB_NEW_ARRAY, .arguments = 5},
+    {.name = "multianewarray5", .kind = NMR_STUB_NEW_ARRAY, .arguments = 6},
     {.name = "rethrow", .kind = NMR_STUB_UNWIND, .arguments = 1, .never_returns = true},
     {.name = "athrow", .kind = NMR_STUB_THROW_OBJECT, .arguments = 1, .never_returns = true},
 
     C1_NEW("*new_instance*", NMR_STUB_NEW_INSTANCE, 1),
     C1_NEW("new_type_array", NMR_STUB_NEW_ARRAY, 2),
     C1_NEW("new_object_array", NMR_STUB_NEW_ARRAY, 2),
-    C1_NEW("new_multi_array", NMR_STUB_UNKNOWN, 0),
+    C1_NEW("new_multi_array", NMR_STUB_NEW_MULTI_ARRAY, 3),
     C1_THROW("throw_null_pointer_exception", "NullPointerException"),
     C1_THROW("throw_range_check_failed", "ArrayIndexOutOfBoundsException"),
     C1_THROW("throw_index_exception", "IndexOutOfBoundsException"),
@@ -165,7 +169,11 @@ nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *conve
     case NMR_LINKAGE_LEAF:
         return (nmr_location){NMR_LOCATION_GPR, (int32_t)convention->leaf[index]};
     case NMR_LINKAGE_C1_NEW:
-        return (nmr_location){NMR_LOCATION_GPR, index == 0 ? NMR_RDX : NMR_RBX};
+        if (index == 0) {
+            return (nmr_location){NMR_LOCATION_GPR,
+                                  stub->kind == NMR_STUB_NEW_MULTI_ARRAY ? NMR_RAX : NMR_RDX};
+        }
+        return (nmr_location){NMR_LOCATION_GPR, index == 1 ? NMR_RBX : NMR_RCX};
     case NMR_LINKAGE_C1_EXCEPTION:
         return (nmr_location){NMR_LOCATION_GPR, NMR_RAX};
     default:

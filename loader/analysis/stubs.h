@@ -17,14 +17,15 @@ typedef enum nmr_stub_kind {
     NMR_STUB_RETURN_SAFEPOINT,
     NMR_STUB_ENTRY_BARRIER,
     NMR_STUB_NEW_INSTANCE,
-    NMR_STUB_NEW_ARRAY,
-    NMR_STUB_THROW_NEW,    /* creates and throws `exception` */
-    NMR_STUB_THROW_OBJECT, /* throws its argument, at a pc that a handler may cover */
-    NMR_STUB_UNWIND,       /* throws its argument to the caller; the frame is gone */
-    NMR_STUB_SATB_LOG,     /* logs its argument */
-    NMR_STUB_CARD_LOG,     /* logs its argument, a card that the code has dirtied */
-    NMR_STUB_G1_POST,      /* all of the post-barrier that concerns the card, for an address */
-    NMR_STUB_LONG_DIVIDE,  /* takes the divisor first */
+    NMR_STUB_NEW_ARRAY,       /* takes a length for each dimension */
+    NMR_STUB_NEW_MULTI_ARRAY, /* takes the number of dimensions, and the address of their lengths */
+    NMR_STUB_THROW_NEW,       /* creates and throws `exception` */
+    NMR_STUB_THROW_OBJECT,    /* throws its argument, at a pc that a handler may cover */
+    NMR_STUB_UNWIND,          /* throws its argument to the caller; the frame is gone */
+    NMR_STUB_SATB_LOG,        /* logs its argument */
+    NMR_STUB_CARD_LOG,        /* logs its argument, a card that the code has dirtied */
+    NMR_STUB_G1_POST,         /* all of the post-barrier that concerns the card, for an address */
+    NMR_STUB_LONG_DIVIDE,     /* takes the divisor first */
     NMR_STUB_LONG_REMAINDER,
     NMR_STUB_COUNTER_OVERFLOW,
     NMR_STUB_SUBTYPE_CHECK,
@@ -36,7 +37,7 @@ typedef enum nmr_linkage {
     NMR_LINKAGE_JAVA,         /* Java argument registers; only rsp, rbp, r12 and r15 survive */
     NMR_LINKAGE_LEAF,         /* the C convention */
     NMR_LINKAGE_C1,           /* arguments at [rsp] and [rsp+8]; every register survives */
-    NMR_LINKAGE_C1_NEW,       /* the class in rdx and a length in rbx; only rax changes */
+    NMR_LINKAGE_C1_NEW,       /* the class in rdx or rax, then rbx and rcx; only rax changes */
     NMR_LINKAGE_C1_EXCEPTION, /* the exception in rax */
 } nmr_linkage;
 
@@ -51,7 +52,7 @@ typedef struct nmr_stub {
 } nmr_stub;
 
 enum {
-    NMR_STUB_ARGUMENTS = 2,
+    NMR_STUB_ARGUMENTS = NMR_JAVA_GPR_ARGUMENTS,
 };
 
 /* `new_array` from `_new_array_Java`, `C2 Runtime new_array_blob` and the other spellings. */

@@ -7,13 +7,6 @@
 
 #define CONSTANT_EXTENT (UINT64_C(32) << 20)
 
-/* The classes that every array is an instance of. */
-static const char *const ARRAY_SUPERTYPES[] = {
-    "java.lang.Object",
-    "java.lang.Cloneable",
-    "java.io.Serializable",
-};
-
 static bool refuse_full(const nmr_heap *heap, nmr_path path, nmr_error *error) {
     if (!heap->full) {
         return nmr_fail_memory(error);
@@ -225,23 +218,13 @@ nmr_object *nmr_heap_constant(nmr_heap *heap, const nmr_constant *constant, nmr_
     return object != NULL && write_contents(heap, first, error) ? object : NULL;
 }
 
-static bool is_array_supertype(const char *class_name) {
-    for (size_t i = 0; i < NMR_COUNT(ARRAY_SUPERTYPES); i++) {
-        if (nmr_class_name_matches(class_name, ARRAY_SUPERTYPES[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Nothing is known of which class extends which, so only the array dimensions are compared. */
 static bool could_be_instance(nmr_arena *arena, const char *actual, const char *declared) {
     for (;;) {
         const nmr_declared_type given = nmr_element_type(arena, actual);
         const nmr_declared_type wanted = nmr_element_type(arena, declared);
         if (wanted.type == NMR_TYPE_UNKNOWN) {
-            return given.type == NMR_TYPE_UNKNOWN || declared == NULL ||
-                   is_array_supertype(declared);
+            return given.type == NMR_TYPE_UNKNOWN || nmr_could_hold_array(declared);
         }
         if (given.type != NMR_TYPE_REFERENCE || wanted.type != NMR_TYPE_REFERENCE) {
             return given.type == wanted.type;

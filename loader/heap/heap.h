@@ -188,8 +188,9 @@ uint32_t nmr_heap_choose(nmr_heap *heap, const char *what, uint32_t count);
 /* Lists an invention, unless one of this name is listed. */
 void nmr_heap_note_invention(nmr_heap *heap, const char *what, const char *value);
 
-/* Makes and lists a value for a slot. It is not yet built. */
-nmr_value *nmr_heap_invent(nmr_heap *heap, nmr_type type, const nmr_shape *shape, nmr_path path);
+/* Makes and lists a value for a slot, whose class may be unknown. It is not yet built. */
+nmr_value *nmr_heap_invent(nmr_heap *heap, nmr_declared_type slot, const nmr_shape *shape,
+                           nmr_path path);
 
 bool nmr_heap_decide_class(nmr_heap *heap, nmr_object *object, nmr_error *error);
 

@@ -83,8 +83,10 @@ static uint64_t bits_of_number(nmr_type type, int64_t number) {
 static uint64_t invent_primitive(nmr_heap *heap, nmr_type type, const nmr_shape *shape,
                                  const char *what) {
     options list = {0};
-    const bool untyped = shape != NULL && (shape->holds & NMR_HOLDS_PRIMITIVE) == 0 &&
-                         shape->constants.count == 1 && shape->constants.items[0] == 0;
+    const bool untyped = shape != NULL &&
+                         nmr_type_size(type) == heap->image->layout.reference_size &&
+                         (shape->holds & NMR_HOLDS_PRIMITIVE) == 0 && shape->constants.count == 1 &&
+                         shape->constants.items[0] == 0;
     if (untyped || nmr_type_size(type) == 1) {
         offer(&list, 0);
     }
@@ -160,8 +162,8 @@ static bool should_end(const nmr_shape *shape, nmr_path path) {
     return depth >= MAX_DEPTH || repeats >= MAX_REPEATS;
 }
 
-static nmr_value *invent_reference(nmr_heap *heap, nmr_value *value, const nmr_shape *shape,
-                                   nmr_path path, const char *what) {
+static nmr_value *invent_reference(nmr_heap *heap, nmr_value *value, const char *declared,
+                                   const nmr_shape *shape, nmr_path path, const char *what) {
     const bool receiver = path.parent == NULL && strcmp(what, "this") == 0;
     const bool ends = should_end(shape, path);
     /* A seed may end a graph early, but it may not make one endless. */
@@ -169,11 +171,16 @@ static nmr_value *invent_reference(nmr_heap *heap, nmr_value *value, const nmr_s
     heap->seed = ends ? 0 : seed;
     const bool null = !receiver && (nmr_heap_choose(heap, what, 2) == 0) == ends;
     heap->seed = seed;
-    const char *declared = shape != NULL ? shape->declared.class_name : NULL;
+    nmr_shape expected = shape != NULL ? *shape : (nmr_shape){0};
+    if (!nmr_could_hold_array(declared)) {
+        expected.declared.class_name = declared;
+        expected.array = nmr_element_type(heap->arena, declared).type != NMR_TYPE_UNKNOWN;
+    }
+    declared = expected.declared.class_name;
     if (null) {
         value->kind = NMR_VALUE_NULL;
-    } else if (shape != NULL && shape->array) {
-        invent_array(heap, value, shape, what);
+    } else if (expected.array) {
+        invent_array(heap, value, &expected, what);
     } else if (declared != NULL && strcmp(declared, "java.lang.String") == 0) {
         return nmr_value_string(heap->arena, "text");
     } else {
@@ -182,14 +189,16 @@ static nmr_value *invent_reference(nmr_heap *heap, nmr_value *value, const nmr_s
     return value;
 }
 
-nmr_value *nmr_heap_invent(nmr_heap *heap, nmr_type type, const nmr_shape *shape, nmr_path path) {
+nmr_value *nmr_heap_invent(nmr_heap *heap, nmr_declared_type slot, const nmr_shape *shape,
+                           nmr_path path) {
+    const nmr_type type = slot.type;
     const char *what = nmr_path_text(heap->arena, path);
     nmr_value *value = NMR_NEW(heap->arena, nmr_value);
     if (value == NULL) {
         return NULL;
     }
     if (type == NMR_TYPE_REFERENCE) {
-        value = invent_reference(heap, value, shape, path, what);
+        value = invent_reference(heap, value, slot.class_name, shape, path, what);
     } else if (type == NMR_TYPE_LONG && shape != NULL &&
                (shape->holds & NMR_HOLDS_NATIVE_ADDRESS) != 0) {
         *value = (nmr_value){.kind = NMR_VALUE_NATIVE,

@@ -21,7 +21,7 @@ static const nmr_shape *shape_of(const nmr_heap *heap, uint32_t def) {
 /* The value's own uses come first, since objects of several classes may share a shape. */
 static nmr_type type_of(const nmr_heap *heap, const nmr_site *site, uint32_t def, uint32_t size) {
     const uint32_t holds = nmr_holds_of(heap->image->analysis, def);
-    const nmr_type implied = nmr_access_type(site);
+    const nmr_type implied = nmr_access_type(heap->image->analysis, site);
     if (implied != NMR_TYPE_UNKNOWN && nmr_type_size(implied) == size) {
         return implied;
     }
@@ -74,7 +74,7 @@ static bool invent_field(nmr_heap *heap, nmr_object *object, uint32_t offset, ui
     const nmr_field field = {offset, size, cell.type,
                              own_name != NULL ? own_name : name_at(heap, site)};
     const nmr_path path = {object, nmr_heap_step(heap, object, offset, field.name)};
-    nmr_value *value = nmr_heap_invent(heap, cell.type, content, path);
+    nmr_value *value = nmr_heap_invent(heap, (nmr_declared_type){.type = cell.type}, content, path);
     nmr_value_field *recorded = value != NULL ? initial_field(heap, object->initial, offset) : NULL;
     if (recorded == NULL || !NMR_PUSH(heap->arena, object->fields, field)) {
         return nmr_fail_memory(error);
@@ -144,15 +144,8 @@ static bool fill_array(nmr_heap *heap, nmr_object *array, uint64_t offset, uint3
         const nmr_shape *content =
             site != NULL && size == cell.size ? shape_of(heap, site->loaded) : NULL;
         const nmr_path path = {array, {NMR_STEP_INDEX, NULL, index}};
-        nmr_shape declared = content != NULL ? *content : (nmr_shape){0};
-        if (declared.declared.class_name == NULL) {
-            declared.declared = nmr_element_type(heap->arena, array->initial->class_name);
-            declared.array |= nmr_element_type(heap->arena, declared.declared.class_name).type !=
-                              NMR_TYPE_UNKNOWN;
-        }
         nmr_value *value = nmr_heap_invent(
-            heap, cell.type,
-            cell.type == NMR_TYPE_REFERENCE && declared.array ? &declared : content, path);
+            heap, nmr_element_type(heap->arena, array->initial->class_name), content, path);
         if (value == NULL) {
             return nmr_fail_memory(error);
         }
@@ -232,8 +225,8 @@ void nmr_heap_note_store(nmr_heap *heap, nmr_object *object, uint64_t offset, ui
     nmr_field stored = {(uint32_t)offset, size, NMR_TYPE_UNKNOWN, name_at(heap, site)};
     stored.name = stored.name == NULL && slot != NULL ? slot->name : stored.name;
     if (size <= NMR_WORD) {
-        const bool typed =
-            shape_of(heap, site->stored) != NULL || nmr_access_type(site) != NMR_TYPE_UNKNOWN;
+        const bool typed = shape_of(heap, site->stored) != NULL ||
+                           nmr_access_type(heap->image->analysis, site) != NMR_TYPE_UNKNOWN;
         stored.type = typed ? type_of(heap, site, site->stored, size)
                             : nmr_heap_type(heap, slot != NULL ? slot->content : NULL, size);
     }

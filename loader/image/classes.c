@@ -15,6 +15,21 @@ enum {
 /* Names in java.lang may be written without their package even where the code does not use them. */
 static const char *const WELL_KNOWN[] = {"Object", "String"};
 
+static const char *const ARRAY_SUPERTYPES[] = {
+    "java.lang.Object",
+    "java.lang.Cloneable",
+    "java.io.Serializable",
+};
+
+bool nmr_could_hold_array(const char *class_name) {
+    for (size_t i = 0; class_name != NULL && i < NMR_COUNT(ARRAY_SUPERTYPES); i++) {
+        if (nmr_class_name_matches(class_name, ARRAY_SUPERTYPES[i])) {
+            return true;
+        }
+    }
+    return class_name == NULL;
+}
+
 uint64_t nmr_class_address(const nmr_profile *profile, uint64_t narrow) {
     return (uint64_t)profile->value[NMR_VM_KLASS_BASE] +
            (narrow << profile->value[NMR_VM_KLASS_SHIFT]);

@@ -47,6 +47,9 @@ const nmr_class *nmr_class_named(nmr_classes *classes, const char *written, nmr_
 const nmr_class *nmr_class_at(const nmr_classes *classes, uint64_t address);
 const nmr_class *nmr_class_with_narrow(const nmr_classes *classes, uint64_t narrow);
 
+/* Whether a class that is no array is a supertype of every array, or is unknown (NULL). */
+bool nmr_could_hold_array(const char *class_name);
+
 /* The address that goes with a narrow class pointer. */
 uint64_t nmr_class_address(const nmr_profile *profile, uint64_t narrow);
 

@@ -116,6 +116,7 @@ static void place_heap(nmr_image *image) {
     if (value[NMR_VM_COMPRESSED_OOPS]) {
         reach.start = (uint64_t)value[NMR_VM_OOP_BASE];
         reach.end = reach.start + (UINT64_C(1) << (NARROW_BITS + value[NMR_VM_OOP_SHIFT]));
+        reach.end = reach.end < NMR_ADDRESS_LIMIT ? reach.end : NMR_ADDRESS_LIMIT;
         reach.start += LOWEST_HEAP_OFFSET;
     }
     if (value[NMR_VM_CARD_BASE] < 0) {

@@ -179,13 +179,16 @@ static bool merge_pending(builder *build) {
     return merged;
 }
 
-nmr_type nmr_access_type(const nmr_site *site) {
+nmr_type nmr_access_type(const nmr_analysis *analysis, const nmr_site *site) {
     const ZydisMnemonic mnemonic = site->instruction.mnemonic;
     const uint32_t size = site->memory->size;
     if (mnemonic == ZYDIS_MNEMONIC_MOVZX && size == sizeof(uint16_t)) {
         return NMR_TYPE_CHAR;
     }
-    if ((site->instruction.vectors_read | site->instruction.vectors_written) == 0) {
+    /* C1 moves a volatile long as it does a double, but on to a general register or from one. */
+    const uint32_t moved = site->loaded != 0 ? site->loaded : site->stored;
+    if ((site->instruction.vectors_read | site->instruction.vectors_written) == 0 ||
+        (moved != 0 && nmr_def_of(analysis, moved)->in_gpr)) {
         return NMR_TYPE_UNKNOWN;
     }
     /* A conversion names the type of its source before the 2. */
@@ -211,6 +214,20 @@ static bool clears_new_object(const builder *build, const nmr_site *site) {
              nmr_def_of(build->analysis, site->stored)->constant == 0));
 }
 
+/*
+ * A stored value shares the slot's shape so that each can type the other. A reference is typed
+ * already, and sharing would only mix up the classes of all that one container holds.
+ */
+static nmr_shape *stored_shape(builder *build, const nmr_site *site) {
+    nmr_shape *value = shape_for(build, site->stored);
+    if (value == NULL || (value->holds & NMR_HOLDS_REFERENCE) == 0) {
+        return value;
+    }
+    nmr_shape *content = new_shape(build);
+    content->holds = NMR_HOLDS_REFERENCE;
+    return content;
+}
+
 static void note_access(builder *build, const nmr_site *site) {
     const nmr_origin *address = &site->address;
     const uint32_t size = site->memory->size;
@@ -220,7 +237,8 @@ static void note_access(builder *build, const nmr_site *site) {
         return;
     }
     nmr_shape *shape = shape_for(build, address->root);
-    nmr_shape *content = shape_for(build, site->loaded != 0 ? site->loaded : site->stored);
+    nmr_shape *content =
+        site->loaded != 0 ? shape_for(build, site->loaded) : stored_shape(build, site);
     const bool zero = site->stored == build->analysis->entry_defs[NMR_HEAP_BASE_REGISTER];
     if (shape == NULL || clears_new_object(build, site) ||
         (zero && nmr_is_new_object(build->profile, build->analysis, address->root))) {
@@ -228,12 +246,12 @@ static void note_access(builder *build, const nmr_site *site) {
     }
     content = content != NULL ? content : new_shape(build);
     if (content->declared.type == NMR_TYPE_UNKNOWN) {
-        content->declared.type = nmr_access_type(site);
+        content->declared.type = nmr_access_type(build->analysis, site);
     }
     if (address->variable) {
         const bool scalar =
             (site->instruction.vectors_read | site->instruction.vectors_written) == 0 ||
-            nmr_access_type(site) != NMR_TYPE_UNKNOWN;
+            nmr_access_type(build->analysis, site) != NMR_TYPE_UNKNOWN;
         add_element(build, shape, scalar ? size : 0, scalar ? content : NULL);
     } else {
         const char *name = build->shapes->field_names[site - build->analysis->sites.items];
@@ -309,7 +327,8 @@ static void note_def(builder *build, uint32_t id) {
 static bool fold_elements(builder *build, nmr_shape *shape) {
     const nmr_declared_type element =
         nmr_element_type(build->shapes->arena, shape->declared.class_name);
-    shape->array |= element.type != NMR_TYPE_UNKNOWN;
+    shape->array = element.type != NMR_TYPE_UNKNOWN ||
+                   (shape->array && nmr_could_hold_array(shape->declared.class_name));
     for (size_t i = 0; shape->array && i < shape->slots.count; i++) {
         const nmr_shape_slot *slot = &shape->slots.items[i];
         if (slot->offset > build->layout.first_field && slot->name == NULL) {

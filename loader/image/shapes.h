@@ -74,6 +74,6 @@ nmr_type nmr_shape_type(const nmr_shape *content, uint32_t size, const nmr_layou
 
 /* The primitive type that an instruction's form implies for its access; unknown for a plain move.
  */
-nmr_type nmr_access_type(const nmr_site *site);
+nmr_type nmr_access_type(const nmr_analysis *analysis, const nmr_site *site);
 
 #endif

@@ -172,21 +172,18 @@ static void name_leaf(const nmr_profile *profile, nmr_analysis *analysis, nmr_si
     }
 }
 
-/* The marking flag guards the blocks that log: it is the first thread byte tested above one. */
+/* In code that logs to the SATB queue, the marking flag is the thread byte that is tested. */
 static void infer_marking_flag(nmr_profile *profile, const nmr_analysis *analysis,
-                               const nmr_site *log) {
-    for (uint32_t block = log->block; block != NMR_NONE;
-         block = analysis->blocks.items[block].dominator) {
-        const nmr_site *guard = nmr_block_guard(analysis, block);
-        uint32_t def = 0;
-        int64_t value = 0;
-        int64_t offset = 0;
-        if (guard != NULL && nmr_compared_constant(analysis, guard, &def, &value) &&
-            thread_field(analysis, def, 1, &offset)) {
-            nmr_infer_at(profile, NMR_VM_SATB_ACTIVE, offset, guard);
-            nmr_infer_at(profile, NMR_VM_GC, NMR_GC_G1, guard);
-            return;
-        }
+                               const nmr_site *site) {
+    uint32_t def = 0;
+    int64_t value = 0;
+    int64_t offset = 0;
+    if (nmr_compared_constant(analysis, site, &def, &value) && value == 0 &&
+        thread_field(analysis, def, 1, &offset) &&
+        !(nmr_profile_knows(profile, NMR_VM_GC_STATE) &&
+          offset == profile->value[NMR_VM_GC_STATE])) {
+        nmr_infer_at(profile, NMR_VM_SATB_ACTIVE, offset, site);
+        nmr_infer_at(profile, NMR_VM_GC, NMR_GC_G1, site);
     }
 }
 
@@ -196,13 +193,14 @@ void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis) {
         infer_cards(profile, analysis, &analysis->sites.items[i]);
         infer_queue(profile, analysis, &analysis->sites.items[i]);
     }
+    bool logs = nmr_profile_knows(profile, NMR_VM_SATB_INDEX);
     for (size_t i = 0; i < analysis->sites.count; i++) {
         nmr_site *site = &analysis->sites.items[i];
         name_leaf(profile, analysis, site);
-        if (site->stub != NULL && site->stub->kind == NMR_STUB_SATB_LOG &&
-            !nmr_profile_knows(profile, NMR_VM_SATB_ACTIVE)) {
-            infer_marking_flag(profile, analysis, site);
-        }
+        logs |= site->stub != NULL && site->stub->kind == NMR_STUB_SATB_LOG;
+    }
+    for (size_t i = 0; logs && i < analysis->sites.count; i++) {
+        infer_marking_flag(profile, analysis, &analysis->sites.items[i]);
     }
     if (nmr_profile_knows(profile, NMR_VM_CARD_SHIFT)) {
         nmr_profile_infer(profile, NMR_VM_GC, NMR_GC_SERIAL, "card marks, which Parallel shares");

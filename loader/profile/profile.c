@@ -36,7 +36,7 @@ static const char *const COLLECTORS[] = {
     NULL,
 };
 
-#define HIGHEST_BASE ((int64_t)NMR_ADDRESS_LIMIT - (INT64_C(1) << 38))
+#define HIGHEST_BASE ((int64_t)NMR_ADDRESS_LIMIT - 1)
 #define THREAD_OFFSET(name) \
     { .key = (name), .highest = NMR_THREAD_SIZE - 8, .optional = true }
 
@@ -132,18 +132,24 @@ static bool refuse_pin(nmr_profile *profile, const char *pin, nmr_vm_key key, nm
                     nmr_buffer_string(&wanted));
 }
 
+bool nmr_subtype_parse(nmr_arena *arena, const char *text, nmr_subtype *subtype, nmr_error *error) {
+    const char *colon = strchr(text, ':');
+    if (colon == NULL || colon == text || colon[1] == '\0') {
+        return nmr_fail(error, NMR_ERROR_INPUT, "subtype '%s': expected SUB:SUPER", text);
+    }
+    subtype->sub = nmr_text_copy(arena, (nmr_text){text, (size_t)(colon - text)});
+    subtype->super = nmr_arena_string(arena, colon + 1);
+    return !arena->failed || nmr_fail_memory(error);
+}
+
 static bool take_pin(nmr_profile *profile, const char *pin, nmr_error *error) {
     const nmr_text text = nmr_text_of(pin);
     const nmr_text name = nmr_text_head(text, nmr_text_find(text, "="));
     const nmr_text value = nmr_text_tail(text, name.length + 1);
-    const size_t colon = nmr_text_find(value, ":");
-    if (nmr_text_equals(name, "subtype") && colon != NMR_NOT_FOUND) {
-        const nmr_subtype subtype = {
-            nmr_text_copy(profile->arena, nmr_text_head(value, colon)),
-            nmr_text_copy(profile->arena, nmr_text_tail(value, colon + 1)),
-        };
-        NMR_PUSH(profile->arena, profile->subtypes, subtype);
-        return !profile->arena->failed || nmr_fail_memory(error);
+    if (nmr_text_equals(name, "subtype")) {
+        nmr_subtype subtype;
+        return nmr_subtype_parse(profile->arena, value.data, &subtype, error) &&
+               (NMR_PUSH(profile->arena, profile->subtypes, subtype) || nmr_fail_memory(error));
     }
     const nmr_vm_key key = find_key(name);
     if (key == NMR_VM_KEY_COUNT || !parse_value(&SETTINGS[key], value, &profile->value[key])) {

@@ -93,6 +93,9 @@ typedef struct nmr_layout {
 bool nmr_profile_start(nmr_profile *profile, nmr_arena *arena, const nmr_nmethod *nmethod,
                        const char *const *pins, size_t pin_count, nmr_error *error);
 
+/* Parses "Sub:Super". */
+bool nmr_subtype_parse(nmr_arena *arena, const char *text, nmr_subtype *subtype, nmr_error *error);
+
 /* Takes effect only where the setting is still a default, so the first evidence stands. */
 void nmr_profile_infer(nmr_profile *profile, nmr_vm_key key, int64_t value, const char *evidence);
 
