@@ -188,21 +188,19 @@ static bool resolve(nmr_run *run, const nmr_access *access, nmr_target *target) 
         run->null_address = access->address;
         return false;
     }
+    if (nmr_site_in_thread(run->analysis, site)) {
+        return access_runtime(run, access, target);
+    }
     nmr_object *object = nmr_heap_object_at(&run->heap, base_address(run, access));
-    if (object == NULL && !nmr_site_in_thread(run->analysis, site)) {
-        object = nmr_heap_object_near(&run->heap, access->address);
-        if (object == NULL && nmr_site_in_card_table(run->analysis, site)) {
-            *target = (nmr_target){.space = NMR_SPACE_CARD_TABLE};
-            nmr_touch_card(run, access->address);
-            return true;
-        }
-        /* Only a pointer that the code treats as a reference can lead into a constant object. */
-        if (object != NULL && object->initial != NULL && object->path.parent == NULL &&
-            object->kind != NMR_OBJECT_NATIVE &&
-            !nmr_range_holds(image->heap, object->address, 1) &&
-            !nmr_site_in_object(&image->profile, run->analysis, site)) {
-            object = NULL;
-        }
+    if (object == NULL && nmr_site_in_card_table(run->analysis, site) &&
+        !nmr_range_holds(image->native, access->address, 1)) {
+        *target = (nmr_target){.space = NMR_SPACE_CARD_TABLE};
+        nmr_touch_card(run, access->address);
+        return true;
+    }
+    if (object == NULL) {
+        object = nmr_heap_object_near(&run->heap, access->address,
+                                      nmr_site_in_object(&image->profile, run->analysis, site));
     }
     if (object == NULL && nmr_range_holds(image->stack, access->address, access->size)) {
         *target = (nmr_target){.space = NMR_SPACE_STACK,

@@ -154,7 +154,7 @@ static nmr_event_text describe_access(nmr_run *run, const nmr_access_event *acce
         return (nmr_event_text){runtime_text(run, access), word_text(run, access->bits)};
     }
     nmr_object *object = run->heap.objects.items[access->object - 1];
-    const char *name = run->image->shapes.field_names[run->site - run->analysis->sites.items];
+    const char *name = run->image->shapes.field_names[run->site - run->analysis->sites.items].name;
     const nmr_path path = {object, nmr_heap_step(&run->heap, object, access->offset, name)};
     nmr_event_text text = {nmr_path_text(&run->text, path), slot_text(run, access, object)};
     if (text.value != NULL && strcmp(text.subject, text.value) == 0) {

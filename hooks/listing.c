@@ -63,7 +63,7 @@ static const char *access_note(nmr_arena *arena, const nmr_image *image, const n
             return nmr_arena_format(arena, "thread.%s", nmr_vm_key_name(key));
         }
     }
-    const char *field = image->shapes.field_names[site - analysis->sites.items];
+    const char *field = image->shapes.field_names[site - analysis->sites.items].name;
     return field != NULL ? nmr_arena_format(arena, "field %s", field) : NULL;
 }
 

@@ -23,6 +23,12 @@ static uint32_t holds_of_type(nmr_type type) {
     return type == NMR_TYPE_REFERENCE ? NMR_HOLDS_REFERENCE : NMR_HOLDS_PRIMITIVE;
 }
 
+/* The word at 8 is the class unless headers are compact, which the profile decides later. */
+static bool may_be_class_word(const nmr_analysis *analysis, uint32_t def) {
+    const nmr_site *load = nmr_def_load(analysis, def);
+    return load != NULL && !load->address.variable && load->address.offset == KLASS_OFFSET;
+}
+
 static void mark_by_definition(nmr_analysis *analysis, uint32_t id) {
     const nmr_def *def = nmr_def_of(analysis, id);
     const nmr_relocation *note = nmr_def_relocation(analysis, id);
@@ -36,6 +42,9 @@ static void mark_by_definition(nmr_analysis *analysis, uint32_t id) {
         mark(analysis, def->a, NMR_HOLDS_PRIMITIVE);
         mark(analysis, def->b, NMR_HOLDS_PRIMITIVE);
         mark(analysis, id, NMR_HOLDS_PRIMITIVE);
+    } else if (def->op == NMR_DEF_ADD && def->origin.offset >= LOWEST_HEAP_ADDRESS &&
+               may_be_class_word(analysis, def->origin.root)) {
+        mark(analysis, id, NMR_HOLDS_CLASS);
     } else if (def->op == NMR_DEF_LOAD && def->size < sizeof(uint32_t)) {
         mark(analysis, id, NMR_HOLDS_PRIMITIVE);
     }
@@ -62,6 +71,15 @@ static void mark_by_site(nmr_analysis *analysis, const nmr_site *site) {
     }
     if (site->memory == NULL) {
         return;
+    }
+    /* All that C1 records of an object in a method's profile is its class. */
+    const nmr_relocation *note = nmr_def_relocation(analysis, site->address.root);
+    for (size_t i = 0;
+         note != NULL && note->kind == NMR_RELOCATION_METADATA && i < NMR_COUNT(site->operands);
+         i++) {
+        if (may_be_class_word(analysis, nmr_root_of(analysis, site->operands[i]))) {
+            mark(analysis, site->operands[i], NMR_HOLDS_CLASS);
+        }
     }
     const nmr_origin *address = &site->address;
     const nmr_def *root = nmr_def_of(analysis, address->root);
@@ -142,12 +160,6 @@ static bool loads_from_heap(const nmr_analysis *analysis, const nmr_site *load) 
 static bool is_load_from_heap(const nmr_analysis *analysis, uint32_t def, uint32_t size) {
     const nmr_site *load = nmr_def_load(analysis, def);
     return load != NULL && load->memory->size == size && loads_from_heap(analysis, load);
-}
-
-/* The word at 8 is the class unless headers are compact, which the profile decides later. */
-static bool may_be_class_word(const nmr_analysis *analysis, uint32_t def) {
-    const nmr_site *load = nmr_def_load(analysis, def);
-    return load != NULL && !load->address.variable && load->address.offset == KLASS_OFFSET;
 }
 
 static void mark_narrow_loads(nmr_analysis *analysis) {

@@ -131,6 +131,7 @@ static nmr_type primitive_type(const nmr_heap *heap, const nmr_value *value,
 static bool surely_holds(const nmr_object *object, const nmr_shape_slot *slot, nmr_holds holds) {
     const uint32_t both = NMR_HOLDS_REFERENCE | NMR_HOLDS_PRIMITIVE;
     return slot != NULL && (slot->content->holds & both) == holds &&
+           (holds == NMR_HOLDS_REFERENCE || (slot->content->holds & NMR_HOLDS_OBJECT) == 0) &&
            (object->shape == NULL || object->shape->classes.count < 2);
 }
 
@@ -185,25 +186,34 @@ static const nmr_shape_slot *best_slot(const nmr_heap *heap, const nmr_shape *sh
     return slot;
 }
 
+/* An offset that is not sure is listed as invented, if the code uses it in this object. */
+static const nmr_shape_slot *find_named(nmr_heap *heap, const nmr_object *object,
+                                        const char *name) {
+    const nmr_shape_slot *own = slot_named(object->shape, name);
+    const nmr_shape_slot *slot =
+        own != NULL ? own : slot_named_elsewhere(&heap->image->shapes, object->shape, name);
+    if (slot != NULL && (own == NULL || own->name_guessed) &&
+        nmr_shape_slot_at(object->shape, slot->offset, 0) != NULL) {
+        const char *place =
+            nmr_path_text(heap->arena, (nmr_path){object, {NMR_STEP_NAME, name, 0}});
+        nmr_heap_note_invention(
+            heap, nmr_arena_format(heap->arena, "offset of %s", place),
+            nmr_arena_format(heap->arena, "@%u, %s", slot->offset,
+                             own != NULL ? "from its null check" : "as in other objects"));
+    }
+    return slot;
+}
+
 bool nmr_resolve_field(nmr_heap *heap, const nmr_object *object, const nmr_value_field *written,
                        nmr_field *field, const nmr_shape **content, nmr_error *error) {
     const nmr_image *image = heap->image;
     const nmr_shape_slot *slot = NULL;
-    *field = (nmr_field){.offset = written->offset, .name = written->name};
+    *field = (nmr_field){
+        .offset = written->offset, .name = written->name, .by_offset = written->name == NULL};
     if (!written->has_offset) {
-        slot = slot_named(object->shape, written->name);
+        slot = find_named(heap, object, written->name);
         if (slot == NULL) {
-            slot = slot_named_elsewhere(&image->shapes, object->shape, written->name);
-            if (slot == NULL) {
-                return refuse_name(heap, object, written->name, error);
-            }
-            if (nmr_shape_slot_at(object->shape, slot->offset, 0) != NULL) {
-                const nmr_path path = {object, {NMR_STEP_NAME, written->name, 0}};
-                nmr_heap_note_invention(
-                    heap,
-                    nmr_arena_format(heap->arena, "offset of %s", nmr_path_text(heap->arena, path)),
-                    nmr_arena_format(heap->arena, "@%u, as in other objects", slot->offset));
-            }
+            return refuse_name(heap, object, written->name, error);
         }
         field->offset = slot->offset;
     }

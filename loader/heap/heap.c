@@ -48,8 +48,14 @@ bool nmr_heap_start(nmr_heap *heap, const nmr_image *image, nmr_memory *memory, 
     return !arena->failed || nmr_fail_memory(error);
 }
 
-static nmr_area *area_for(nmr_heap *heap, const nmr_object *object) {
-    nmr_area *lane = &heap->areas[heap->objects.count % NMR_LANE_COUNT];
+/* The lane follows from the path alone, so an object is in the same region given or invented. */
+static nmr_area *area_for(nmr_heap *heap, nmr_object *object) {
+    const nmr_path path = object->path;
+    const uint64_t index = path.step.kind == NMR_STEP_INDEX ? path.step.number : 0;
+    object->lane = path.parent != NULL
+                       ? (uint32_t)((path.parent->lane + 1 + index) % NMR_LANE_COUNT)
+                       : heap->roots++ % NMR_LANE_COUNT;
+    nmr_area *lane = &heap->areas[object->lane];
     if (object->kind == NMR_OBJECT_NATIVE) {
         return &heap->areas[NMR_AREA_NATIVE];
     }
@@ -229,7 +235,7 @@ static nmr_object *last_at_or_below(const nmr_area *area, uint64_t address) {
     return low > 0 ? area->objects.items[low - 1] : NULL;
 }
 
-nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address) {
+nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address, bool from_reference) {
     const nmr_area *native = &heap->areas[NMR_AREA_NATIVE];
     if (address + NATIVE_SPACING / 2 - native->range.start < native->next - native->range.start) {
         return last_at_or_below(native, address + NATIVE_SPACING / 2);
@@ -240,7 +246,7 @@ nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address) {
         }
     }
     nmr_object *nearest = NULL;
-    for (size_t i = 0; i < heap->constants.count; i++) {
+    for (size_t i = 0; from_reference && i < heap->constants.count; i++) {
         nmr_object *constant = heap->constants.items[i];
         if (address - constant->address < constant->size &&
             (nearest == NULL || constant->address > nearest->address)) {

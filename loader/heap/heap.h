@@ -26,6 +26,7 @@ typedef struct nmr_field {
     uint32_t size;
     nmr_type type;
     const char *name; /* NULL when unknown */
+    bool by_offset;   /* it was given so, and is printed so */
 } nmr_field;
 
 typedef struct nmr_object nmr_object;
@@ -45,6 +46,7 @@ struct nmr_object {
     const nmr_shape *shape;
     nmr_value *initial; /* NULL for an object that the code made */
     nmr_path path;
+    uint32_t lane;
     NMR_ARRAY(nmr_field) fields;
     nmr_type element_type;
     uint32_t element_size;
@@ -99,6 +101,7 @@ typedef struct nmr_heap {
     nmr_map by_value;
     nmr_map defined;       /* for each 8 bytes, which of them are */
     nmr_map learned_types; /* by shape: the type of a value that the case put there */
+    uint32_t roots;
     uint32_t new_objects;
     bool full; /* an object did not fit */
 
@@ -135,8 +138,11 @@ void nmr_heap_write_class(nmr_heap *heap, const nmr_object *object, const nmr_cl
 
 nmr_object *nmr_heap_object_at(const nmr_heap *heap, uint64_t address);
 
-/* The object that holds an address, or that the address lies just past. */
-nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address);
+/*
+ * The object that holds an address, or that the address lies just past. Where a constant object
+ * ends is not known, so those count only for an address that comes from a reference.
+ */
+nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address, bool from_reference);
 
 void nmr_heap_define(nmr_heap *heap, uint64_t address, uint64_t size);
 

@@ -54,7 +54,7 @@ static void add_field(nmr_snapshot *snapshot, const nmr_object *object, nmr_valu
     const uint64_t bits =
         nmr_memory_load(snapshot->heap->memory, object->address + field.offset, field.size);
     const nmr_value_field read = {
-        .name = nmr_arena_string(snapshot->arena, field.name),
+        .name = field.by_offset ? NULL : nmr_arena_string(snapshot->arena, field.name),
         .has_offset = true,
         .offset = field.offset,
         .value = slot_value(snapshot, field.type, bits, field.size),
@@ -85,7 +85,7 @@ static void add_cleared_fields(nmr_snapshot *snapshot, const nmr_object *object,
         if (slot != NULL || !zero || (size > 1 && offset + size < object->size)) {
             const nmr_type type = nmr_heap_type(heap, slot != NULL ? slot->content : NULL, size);
             add_field(snapshot, object, node,
-                      (nmr_field){offset, size, type, slot != NULL ? slot->name : NULL});
+                      (nmr_field){offset, size, type, .name = slot != NULL ? slot->name : NULL});
         }
         offset += size;
     }

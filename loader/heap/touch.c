@@ -11,7 +11,8 @@ enum {
 
 static const char *name_at(const nmr_heap *heap, const nmr_site *site) {
     const nmr_image *image = heap->image;
-    return site != NULL ? image->shapes.field_names[site - image->analysis->sites.items] : NULL;
+    return site != NULL ? image->shapes.field_names[site - image->analysis->sites.items].name
+                        : NULL;
 }
 
 static const nmr_shape *shape_of(const nmr_heap *heap, uint32_t def) {
@@ -72,7 +73,7 @@ static bool invent_field(nmr_heap *heap, nmr_object *object, uint32_t offset, ui
     }
     const char *own_name = slot != NULL ? slot->name : NULL;
     const nmr_field field = {offset, size, cell.type,
-                             own_name != NULL ? own_name : name_at(heap, site)};
+                             .name = own_name != NULL ? own_name : name_at(heap, site)};
     const nmr_path path = {object, nmr_heap_step(heap, object, offset, field.name)};
     nmr_value *value = nmr_heap_invent(heap, (nmr_declared_type){.type = cell.type}, content, path);
     nmr_value_field *recorded = value != NULL ? initial_field(heap, object->initial, offset) : NULL;
@@ -94,7 +95,8 @@ static void widen_field(nmr_heap *heap, nmr_object *object, uint32_t offset, uin
         const uint64_t bits = nmr_memory_load(heap->memory, address, field->size);
         nmr_memory_store(heap->memory, address, size, nmr_type_extend(field->type, bits));
         nmr_heap_define(heap, address, size);
-        *field = (nmr_field){offset, size, NMR_TYPE_LONG, field->name};
+        field->size = size;
+        field->type = NMR_TYPE_LONG;
     }
 }
 
@@ -184,7 +186,7 @@ static void add_fields(nmr_heap *heap, nmr_object *object, nmr_field stored) {
         if (nmr_heap_defined(heap, address + at, piece) == 0) {
             NMR_PUSH(
                 heap->arena, object->fields,
-                (nmr_field){stored.offset + at, piece, nmr_heap_type(heap, NULL, piece), NULL});
+                (nmr_field){stored.offset + at, piece, .type = nmr_heap_type(heap, NULL, piece)});
         }
         at += piece;
     }
@@ -222,7 +224,7 @@ void nmr_heap_note_store(nmr_heap *heap, nmr_object *object, uint64_t offset, ui
     }
     const nmr_shape_slot *slot =
         nmr_shape_slot_at(shape_of(heap, site->address.root), (uint32_t)offset, size);
-    nmr_field stored = {(uint32_t)offset, size, NMR_TYPE_UNKNOWN, name_at(heap, site)};
+    nmr_field stored = {(uint32_t)offset, size, NMR_TYPE_UNKNOWN, .name = name_at(heap, site)};
     stored.name = stored.name == NULL && slot != NULL ? slot->name : stored.name;
     if (size <= NMR_WORD) {
         const bool typed = shape_of(heap, site->stored) != NULL ||

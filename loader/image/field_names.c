@@ -53,31 +53,69 @@ static void search_range(search *wanted, uint32_t start, const nmr_scope *scope)
     }
 }
 
-static bool is_safepoint(const nmr_nmethod *nmethod, const nmr_scope *scope) {
-    return nmr_oop_map_at(nmethod, scope->offset) != NULL;
+/* False unless the scope is that of a field access with a name. */
+static bool start_search(search *wanted, const nmr_scope *scope) {
+    nmr_text bytecode =
+        nmr_text_of(scope != NULL && scope->bytecode != NULL ? scope->bytecode : "");
+    wanted->stores = nmr_text_take(&bytecode, "put");
+    const bool accesses = wanted->stores || nmr_text_take(&bytecode, "get");
+    wanted->statics = nmr_text_equals(bytecode, "static");
+    return accesses && scope != NULL && scope->operand != NULL;
 }
 
-const char **nmr_find_field_names(const nmr_analysis *analysis, const nmr_profile *profile) {
-    const nmr_nmethod *nmethod = analysis->nmethod;
-    const char **names = NMR_NEW_ARRAY(analysis->arena, const char *, analysis->sites.count);
-    for (size_t i = 0; names != NULL && i < nmethod->scopes.count; i++) {
-        const nmr_scope *scope = &nmethod->scopes.items[i];
-        nmr_text bytecode = nmr_text_of(scope->bytecode != NULL ? scope->bytecode : "");
-        search wanted = {analysis, profile, .stores = nmr_text_take(&bytecode, "put")};
-        if (scope->operand == NULL || is_safepoint(nmethod, scope) ||
-            !(wanted.stores || nmr_text_take(&bytecode, "get"))) {
-            continue;
-        }
-        wanted.statics = nmr_text_equals(bytecode, "static");
-        search_range(&wanted, i > 0 ? scope[-1].offset : nmethod->verified_entry, scope);
-        if (wanted.found != NULL && !wanted.ambiguous) {
-            names[wanted.found - analysis->sites.items] = scope->operand;
+/*
+ * The stub or trap of a null check names the field that needed it. C1 makes the check with that
+ * very access. C2 may use any access of the object, so there the name is a guess, made only when
+ * the code loads, or stores, one field of the object.
+ */
+static void name_checked_access(const nmr_analysis *analysis, const nmr_profile *profile,
+                                const nmr_site *check, nmr_field_name *names) {
+    const nmr_site *call = nmr_next_call(analysis, check->check_target);
+    search wanted = {.analysis = analysis, .profile = profile};
+    const nmr_scope *scope = call != NULL && call->oop_map != NULL
+                                 ? nmr_scope_at(analysis->nmethod, call->oop_map->offset)
+                                 : NULL;
+    if (check->memory == NULL || check->check_rival != NMR_NO_OFFSET ||
+        !start_search(&wanted, scope)) {
+        return;
+    }
+    const bool c1 = analysis->nmethod->info.compiler == NMR_COMPILER_C1;
+    consider(&wanted, check);
+    for (size_t i = 0; !c1 && i < analysis->sites.count && !wanted.ambiguous; i++) {
+        if (analysis->sites.items[i].address.root == check->address.root) {
+            consider(&wanted, &analysis->sites.items[i]);
         }
     }
-    for (size_t i = 0; names != NULL && i < nmethod->field_notes.count; i++) {
+    if (wanted.found != NULL && !wanted.ambiguous && scope != NULL) {
+        names[wanted.found - analysis->sites.items] =
+            (nmr_field_name){scope->operand, !c1 || check->check_paired};
+    }
+}
+
+nmr_field_name *nmr_find_field_names(const nmr_analysis *analysis, const nmr_profile *profile) {
+    const nmr_nmethod *nmethod = analysis->nmethod;
+    nmr_field_name *names = NMR_NEW_ARRAY(analysis->arena, nmr_field_name, analysis->sites.count);
+    if (names == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        name_checked_access(analysis, profile, &analysis->sites.items[i], names);
+    }
+    for (size_t i = 0; i < nmethod->scopes.count; i++) {
+        const nmr_scope *scope = &nmethod->scopes.items[i];
+        search wanted = {.analysis = analysis, .profile = profile};
+        if (start_search(&wanted, scope) && nmr_oop_map_at(nmethod, scope->offset) == NULL) {
+            search_range(&wanted, i > 0 ? scope[-1].offset : nmethod->verified_entry, scope);
+        }
+        if (wanted.found != NULL && !wanted.ambiguous) {
+            names[wanted.found - analysis->sites.items] = (nmr_field_name){.name = scope->operand};
+        }
+    }
+    for (size_t i = 0; i < nmethod->field_notes.count; i++) {
         const nmr_site *site = nmr_site_at(analysis, nmethod->field_notes.items[i].offset);
         if (site != NULL) {
-            names[site - analysis->sites.items] = nmethod->field_notes.items[i].name;
+            names[site - analysis->sites.items] =
+                (nmr_field_name){.name = nmethod->field_notes.items[i].name};
         }
     }
     return names;

@@ -71,6 +71,14 @@ static nmr_shape *constant_shape(builder *build, uint32_t root) {
     return constant.shape;
 }
 
+static bool is_constant_object(const nmr_analysis *analysis, uint32_t root) {
+    const nmr_def *value = nmr_def_of(analysis, root);
+    const nmr_relocation *note = nmr_def_relocation(analysis, root);
+    const bool hidden =
+        (value->holds & NMR_HOLDS_OBJECT) != 0 && (value->holds & NMR_HOLDS_POINTER) != 0;
+    return value->constant != 0 && (note != NULL ? note->kind == NMR_RELOCATION_OOP : hidden);
+}
+
 /* NULL for zero and other plain constants, which must not join the slots that they are stored to.
  */
 static nmr_shape *shape_for(builder *build, uint32_t def) {
@@ -80,7 +88,7 @@ static nmr_shape *shape_for(builder *build, uint32_t def) {
     nmr_shape **known = &build->shapes->of_root[root];
     const bool constant = value->op == NMR_DEF_CONSTANT;
     if (root == 0 || root == analysis->entry_defs[NMR_HEAP_BASE_REGISTER] ||
-        (constant && (value->constant == 0 || (value->holds & NMR_HOLDS_OBJECT) == 0))) {
+        (constant && !is_constant_object(analysis, root))) {
         return NULL;
     }
     if (*known == NULL) {
@@ -123,6 +131,19 @@ static void merge_later(builder *build, nmr_shape *a, nmr_shape *b) {
     }
 }
 
+/* A name that is sure replaces a guess. Two that differ otherwise cancel out. */
+static void merge_name(nmr_shape_slot *known, const nmr_shape_slot *other) {
+    const bool both = known->name != NULL && other->name != NULL;
+    known->named_twice |=
+        other->named_twice || (both && known->name_guessed == other->name_guessed &&
+                               strcmp(known->name, other->name) != 0);
+    if (other->name != NULL && (known->name == NULL || !other->name_guessed)) {
+        known->name = other->name;
+        known->name_guessed = other->name_guessed;
+    }
+    known->name = known->named_twice ? NULL : known->name;
+}
+
 static void add_slot(builder *build, nmr_shape *shape, nmr_shape_slot slot) {
     nmr_shape_slot *known = (nmr_shape_slot *)nmr_shape_slot_at(shape, slot.offset, slot.size);
     if (known == NULL) {
@@ -130,9 +151,7 @@ static void add_slot(builder *build, nmr_shape *shape, nmr_shape_slot slot) {
         NMR_PUSH(build->shapes->arena, shape->slots, slot);
         return;
     }
-    known->named_twice |= slot.named_twice || (known->name != NULL && slot.name != NULL &&
-                                               strcmp(known->name, slot.name) != 0);
-    known->name = known->named_twice ? NULL : known->name != NULL ? known->name : slot.name;
+    merge_name(known, &slot);
     merge_later(build, known->content, slot.content);
 }
 
@@ -254,9 +273,10 @@ static void note_access(builder *build, const nmr_site *site) {
             nmr_access_type(build->analysis, site) != NMR_TYPE_UNKNOWN;
         add_element(build, shape, scalar ? size : 0, scalar ? content : NULL);
     } else {
-        const char *name = build->shapes->field_names[site - build->analysis->sites.items];
+        const nmr_field_name name = build->shapes->field_names[site - build->analysis->sites.items];
         add_slot(build, shape,
-                 (nmr_shape_slot){(uint32_t)address->offset, size, name, false, content});
+                 (nmr_shape_slot){(uint32_t)address->offset, size, name.name, false, name.guessed,
+                                  content});
     }
 }
 

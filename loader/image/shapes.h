@@ -21,6 +21,7 @@ typedef struct nmr_shape_slot {
     uint32_t size;
     const char *name; /* NULL when the input lacks it, or gives two */
     bool named_twice;
+    bool name_guessed;
     nmr_shape *content;
 } nmr_shape_slot;
 
@@ -44,11 +45,16 @@ typedef struct nmr_constant {
     nmr_shape *shape;
 } nmr_constant;
 
+typedef struct nmr_field_name {
+    const char *name; /* NULL when unknown */
+    bool guessed;     /* the input does not tie it to this access beyond doubt */
+} nmr_field_name;
+
 typedef struct nmr_shapes {
     nmr_arena *arena;
     uint32_t count;
-    nmr_shape **of_root;      /* by definition */
-    const char **field_names; /* by site */
+    nmr_shape **of_root;         /* by definition */
+    nmr_field_name *field_names; /* by site */
     NMR_ARRAY(nmr_shape *) all;
     NMR_ARRAY(nmr_constant) constants;
     uint32_t largest_field_end;
@@ -58,7 +64,7 @@ bool nmr_shapes_build(nmr_shapes *shapes, const nmr_analysis *analysis, const nm
                       const nmr_classes *classes);
 
 /* The name of the field that each site accesses, where the input shows it. */
-const char **nmr_find_field_names(const nmr_analysis *analysis, const nmr_profile *profile);
+nmr_field_name *nmr_find_field_names(const nmr_analysis *analysis, const nmr_profile *profile);
 
 /* NULL when the code expects nothing of the value. */
 const nmr_shape *nmr_shape_of(const nmr_shapes *shapes, const nmr_analysis *analysis, uint32_t def);

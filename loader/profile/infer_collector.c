@@ -172,7 +172,7 @@ static void name_leaf(const nmr_profile *profile, nmr_analysis *analysis, nmr_si
     }
 }
 
-/* In code that logs to the SATB queue, the marking flag is the thread byte that is tested. */
+/* In code with G1 or SATB barriers, the marking flag is the thread byte that is tested. */
 static void infer_marking_flag(nmr_profile *profile, const nmr_analysis *analysis,
                                const nmr_site *site) {
     uint32_t def = 0;
@@ -193,7 +193,8 @@ void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis) {
         infer_cards(profile, analysis, &analysis->sites.items[i]);
         infer_queue(profile, analysis, &analysis->sites.items[i]);
     }
-    bool logs = nmr_profile_knows(profile, NMR_VM_SATB_INDEX);
+    bool logs = nmr_profile_knows(profile, NMR_VM_SATB_INDEX) ||
+                nmr_profile_knows(profile, NMR_VM_REGION_SHIFT);
     for (size_t i = 0; i < analysis->sites.count; i++) {
         nmr_site *site = &analysis->sites.items[i];
         name_leaf(profile, analysis, site);
