@@ -11,6 +11,7 @@ subdir('replay')
 subdir('scenarios')
 subdir('cli')
 subdir('jvm')
+subdir('pairing')
 
 foreach name, test_sources : unit_tests
   program = executable('test_' + name, test_sources, dependencies: [nmreplay_dep, cmocka])

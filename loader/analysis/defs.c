@@ -280,7 +280,8 @@ static void write_results(builder *build, nmr_site *site) {
 static void transfer(builder *build, nmr_site *site) {
     nmr_analysis *analysis = build->analysis;
     read_operands(build, site);
-    if (site->memory != NULL && build->cells_before != NULL &&
+    const bool leads = analysis->blocks.items[site->block].first == build->site;
+    if ((site->memory != NULL || leads) && build->cells_before != NULL &&
         build->saved_cells < MAX_SAVED_CELLS) {
         build->saved_cells += analysis->cell_count;
         build->cells_before[build->site] =

@@ -1,5 +1,7 @@
 sources += files(
   'analysis.c',
+  'assign.c',
+  'continuations.c',
   'convention.c',
   'defs.c',
   'graph.c',
@@ -7,6 +9,7 @@ sources += files(
   'liveness.c',
   'loops.c',
   'null_checks.c',
+  'objections.c',
   'origins.c',
   'pair_c1.c',
   'pair_c2.c',

@@ -8,9 +8,11 @@ enum {
 
 static bool faults_on_null(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_def *root = nmr_def_of(analysis, site->address.root);
-    return site->memory != NULL && site->poll == NMR_POLL_NONE &&
-           (root->holds & NMR_HOLDS_OBJECT) != 0 && site->address.offset >= 0 &&
-           site->address.offset < NMR_PAGE_SIZE;
+    const bool object = (root->holds & NMR_HOLDS_OBJECT) != 0 ||
+                        ((root->op == NMR_DEF_LOAD || root->op == NMR_DEF_MERGE) &&
+                         (root->holds & NMR_HOLDS_CLASS) == 0);
+    return site->memory != NULL && site->poll == NMR_POLL_NONE && object &&
+           site->address.offset >= 0 && site->address.offset < NMR_PAGE_SIZE;
 }
 
 bool nmr_may_be_unprinted_check(const nmr_analysis *analysis, const nmr_site *site) {

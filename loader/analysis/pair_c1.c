@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "loader/analysis/pairing.h"
 #include "loader/analysis/passes.h"
 
 enum {
@@ -36,6 +37,21 @@ static bool is_check_stub(const nmr_site *call) {
            (call->stub->kind == NMR_STUB_THROW_NEW || call->stub->kind == NMR_STUB_DEOPTIMIZE);
 }
 
+/* A compare of an array's length with a constant gets two stubs, and only the first is used. */
+static bool repeats_stub(const nmr_analysis *analysis, const nmr_site *call) {
+    const nmr_site *previous = call - 1;
+    if (previous->instruction.mnemonic == ZYDIS_MNEMONIC_NOP && previous > analysis->sites.items) {
+        previous--;
+    }
+    if (previous->stub != call->stub || previous->oop_map == NULL) {
+        return false;
+    }
+    const nmr_scope *own = nmr_scope_at(analysis->nmethod, call->oop_map->offset);
+    const nmr_scope *other = nmr_scope_at(analysis->nmethod, previous->oop_map->offset);
+    return own != NULL && other != NULL && own->frames.count == other->frames.count &&
+           nmr_relate_scopes(own, other).shared == own->frames.count;
+}
+
 /* A stub that is reached bounds the instructions of the stubs on both sides of it. */
 static void find_orphans(nmr_analysis *analysis, sequences *found) {
     uint32_t earliest = 0;
@@ -43,7 +59,8 @@ static void find_orphans(nmr_analysis *analysis, sequences *found) {
     for (size_t i = 0; i < analysis->blocks.count; i++) {
         const nmr_block *block = &analysis->blocks.items[i];
         const nmr_site *call = &analysis->sites.items[block->last];
-        if (call->stub == NULL || !is_check_stub(call)) {
+        if (block->last == 0 || call->stub == NULL || !is_check_stub(call) ||
+            repeats_stub(analysis, call)) {
             continue;
         }
         if (block->order == NMR_NONE && block->first + 1 >= block->last &&

@@ -1,94 +1,258 @@
 /*
- * Pairs C2's implicit null checks with their traps. A trap that no branch reaches must belong to a
- * first access of some reference, and it must find there every value that it saves.
+ * Pairs C2's implicit null checks with their traps. Each entry that the input lacks is a slot: one
+ * for each orphan, and the rest for targets that have another way in. The slots go to the accesses
+ * so that the objections add up to the least.
  */
-#include <stdlib.h>
-#include <string.h>
-
+#include "loader/analysis/pairing.h"
 #include "loader/analysis/passes.h"
 
 enum {
+    MAX_SUSPECTS = 2048,
+    MAX_SLOTS = 512,
     MAX_PAIRS = 1 << 22,
-    SCORE_ORPHAN = 1000,
-    SCORE_SHARED = 500,
-    PENALTY_KEEPS_NULL = 100,
-    BONUS_KEEPS_VALUE = 4,
+    MAX_ROUNDS = 8,
 };
 
-typedef struct trap {
-    const nmr_block *block;
-    const nmr_site *call;
-} trap;
+/* The best two targets for an access, of those that it could share. */
+typedef struct sharing {
+    const nmr_continuation *best;
+    const nmr_continuation *second;
+    int32_t doubt;
+    int32_t second_doubt;
+} sharing;
 
-typedef struct pair {
-    uint32_t site;
-    uint32_t trap;
-    int32_t score;
-} pair;
+typedef struct pairing {
+    nmr_analysis *analysis;
+    nmr_continuations targets;
+    NMR_ARRAY(const nmr_continuation *) orphans; /* the first slots */
+    NMR_ARRAY(nmr_suspect) suspects;
+    sharing *shared; /* by suspect */
+    uint32_t slots;
+    uint32_t columns; /* the suspects, then one for each slot that stands for no access */
+    int32_t *doubts;  /* by slot and column */
+    bool *hotter;     /* by two suspects: the first runs at least as often as the second */
+    uint32_t *column_of;
+    uint32_t *slot_of; /* NMR_NONE for a free column */
+} pairing;
 
-static int by_score(const void *left, const void *right) {
-    const pair *a = left;
-    const pair *b = right;
-    if (a->score != b->score) {
-        return a->score > b->score ? -1 : 1;
+static void find_suspects(pairing *state, uint32_t *const *cells_before) {
+    nmr_analysis *analysis = state->analysis;
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        nmr_site *site = &analysis->sites.items[i];
+        if (cells_before[i] != NULL && site->memory != NULL && !site->address.variable &&
+            nmr_may_be_unprinted_check(analysis, site) &&
+            !nmr_base_known_not_null(analysis, site)) {
+            NMR_PUSH(analysis->arena, state->suspects,
+                     nmr_describe_suspect(analysis, site, cells_before[i]));
+        }
     }
-    return a->site != b->site ? (a->site < b->site ? -1 : 1) : (a->trap < b->trap ? -1 : 1);
 }
 
-/* 0 when the trap cannot belong to the access. */
-static int32_t score(const nmr_analysis *analysis, const trap *target, const nmr_site *site,
-                     const uint32_t *cells) {
-    int32_t total = target->block->order == NMR_NONE ? SCORE_ORPHAN : SCORE_SHARED;
-    for (uint32_t cell = 0; cell < analysis->cell_count; cell++) {
-        if (!nmr_cell_in(target->block->live_in, cell) || cell == NMR_RSP) {
-            continue;
+static void count_slots(pairing *state) {
+    const nmr_nmethod *nmethod = state->analysis->nmethod;
+    for (size_t i = 0; i < state->targets.count; i++) {
+        if (state->targets.items[i].orphan) {
+            NMR_PUSH(state->analysis->arena, state->orphans, &state->targets.items[i]);
         }
-        if (cells[cell] == 0) {
-            return 0;
-        }
-        const bool null = nmr_root_of(analysis, cells[cell]) == site->address.root;
-        total += null ? -PENALTY_KEEPS_NULL : BONUS_KEEPS_VALUE;
     }
-    return total > 0 ? total : 1;
+    const int64_t lacking =
+        (int64_t)nmethod->gaps.implicit_check_count - (int64_t)nmethod->implicit_checks.count;
+    const int64_t orphans = (int64_t)state->orphans.count;
+    state->slots = (uint32_t)(lacking > orphans ? lacking : orphans);
+    state->columns = (uint32_t)state->suspects.count + state->slots;
 }
 
-bool nmr_pair_c2_checks(nmr_analysis *analysis, uint32_t *const *cells_before) {
-    NMR_ARRAY(trap) traps = {0};
-    for (size_t i = 0; i < analysis->blocks.count; i++) {
-        const nmr_block *block = &analysis->blocks.items[i];
-        const nmr_site *call = nmr_next_call(analysis, analysis->sites.items[block->first].offset);
-        if (block->order == NMR_NONE && call != NULL &&
-            call->stub->kind == NMR_STUB_UNCOMMON_TRAP && call->block == i) {
-            NMR_PUSH(analysis->arena, traps, (trap){block, call});
+static void weigh_suspect(pairing *state, uint32_t column) {
+    const nmr_suspect *suspect = &state->suspects.items[column];
+    sharing shared = {.doubt = NMR_DOUBT_RULED_OUT, .second_doubt = NMR_DOUBT_RULED_OUT};
+    size_t slot = 0;
+    for (size_t i = 0; i < state->targets.count; i++) {
+        const nmr_continuation *target = &state->targets.items[i];
+        int32_t doubt = nmr_doubt_pair(state->analysis, suspect, target);
+        if (target->orphan) {
+            state->doubts[slot++ * state->columns + column] = doubt;
+        }
+        if (doubt < shared.second_doubt) {
+            doubt += nmr_doubt_sharing(state->analysis, suspect, target);
+        }
+        if (doubt < shared.doubt) {
+            shared = (sharing){target, shared.best, doubt, shared.doubt};
+        } else if (doubt < shared.second_doubt) {
+            shared.second = target;
+            shared.second_doubt = doubt;
         }
     }
-    NMR_ARRAY(pair) pairs = {0};
-    for (uint32_t i = 0; i < analysis->sites.count && pairs.count < MAX_PAIRS; i++) {
-        const nmr_site *site = &analysis->sites.items[i];
-        if (cells_before[i] == NULL || !nmr_may_be_unprinted_check(analysis, site) ||
-            site->address.variable || nmr_base_known_not_null(analysis, site)) {
-            continue;
+    state->shared[column] = shared;
+    for (; slot < state->slots; slot++) {
+        state->doubts[slot * state->columns + column] = shared.doubt;
+    }
+}
+
+static bool runs_as_often(const nmr_analysis *analysis, const nmr_site *a, const nmr_site *b) {
+    if (a->block == b->block) {
+        return a < b;
+    }
+    return analysis->blocks.items[a->block].loop == analysis->blocks.items[b->block].loop &&
+           nmr_block_dominates(analysis, a->block, b->block);
+}
+
+static bool weigh(pairing *state) {
+    nmr_arena *arena = state->analysis->arena;
+    const size_t count = state->suspects.count;
+    state->shared = NMR_NEW_ARRAY(arena, sharing, count);
+    state->doubts = NMR_NEW_ARRAY(arena, int32_t, (size_t)state->slots * state->columns);
+    state->hotter = NMR_NEW_ARRAY(arena, bool, count *count);
+    state->slot_of = NMR_NEW_ARRAY(arena, uint32_t, state->columns);
+    if (arena->failed) {
+        return false;
+    }
+    for (size_t i = 0; i < (size_t)state->slots * state->columns; i++) {
+        state->doubts[i] = NMR_DOUBT_HOPELESS;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        weigh_suspect(state, i);
+        for (size_t j = 0; j < count; j++) {
+            state->hotter[i * count + j] = runs_as_often(
+                state->analysis, state->suspects.items[i].site, state->suspects.items[j].site);
         }
-        for (uint32_t j = 0; j < traps.count; j++) {
-            const pair found = {i, j, score(analysis, &traps.items[j], site, cells_before[i])};
-            if (found.score > 0) {
-                NMR_PUSH(analysis->arena, pairs, found);
+    }
+    return true;
+}
+
+/* C2 lays out the traps that no branch reaches by falling frequency, and connectors apart. */
+static bool sorted_by_frequency(const pairing *state, uint32_t slot) {
+    if (slot >= state->orphans.count || state->column_of[slot] >= state->suspects.count) {
+        return false;
+    }
+    const nmr_continuation *target = state->orphans.items[slot];
+    return &state->analysis->blocks.items[target->call->block] == target->block;
+}
+
+/* The objections to a slot's present access, with those from the layout. */
+static int32_t doubt_slot(const pairing *state, uint32_t slot) {
+    if (slot == NMR_NONE) {
+        return 0;
+    }
+    const size_t count = state->suspects.count;
+    const uint32_t column = state->column_of[slot];
+    int32_t doubt = state->doubts[(size_t)slot * state->columns + column];
+    const size_t others = sorted_by_frequency(state, slot) ? state->orphans.count : 0;
+    for (uint32_t other = 0; other < others; other++) {
+        const uint32_t theirs = state->column_of[other];
+        if (sorted_by_frequency(state, other) &&
+            state->hotter[other < slot ? column * count + theirs : theirs * count + column]) {
+            doubt += NMR_DOUBT_CLEAR;
+        }
+    }
+    return doubt;
+}
+
+/* Gives a slot another column, and that column's slot, if it has one, the first's. */
+static void exchange(pairing *state, uint32_t slot, uint32_t column) {
+    const uint32_t other = state->slot_of[column];
+    const uint32_t left = state->column_of[slot];
+    state->column_of[slot] = column;
+    state->slot_of[column] = slot;
+    state->slot_of[left] = other;
+    if (other != NMR_NONE) {
+        state->column_of[other] = left;
+    }
+}
+
+/* How much that exchange would add to the objections. */
+static int32_t cost_of_exchange(pairing *state, uint32_t slot, uint32_t column) {
+    if (state->doubts[(size_t)slot * state->columns + column] > NMR_DOUBT_HOPELESS) {
+        return NMR_DOUBT_RULED_OUT;
+    }
+    const uint32_t other = state->slot_of[column];
+    const uint32_t left = state->column_of[slot];
+    const int32_t before = doubt_slot(state, slot) + doubt_slot(state, other);
+    exchange(state, slot, column);
+    const int32_t after = doubt_slot(state, slot) + doubt_slot(state, other);
+    exchange(state, slot, left);
+    return after - before;
+}
+
+/* The assignment knows nothing of the layout, which concerns two pairs at a time. */
+static void heed_layout(pairing *state) {
+    bool changed = true;
+    for (int round = 0; changed && round < MAX_ROUNDS; round++) {
+        changed = false;
+        for (uint32_t slot = 0; slot < state->orphans.count; slot++) {
+            for (uint32_t column = 0; column < state->suspects.count; column++) {
+                if (cost_of_exchange(state, slot, column) < 0) {
+                    exchange(state, slot, column);
+                    changed = true;
+                }
             }
         }
     }
-    bool *taken = NMR_NEW_ARRAY(analysis->arena, bool, traps.count);
-    if (analysis->arena->failed || pairs.count == 0) {
-        return !analysis->arena->failed;
+}
+
+static const nmr_continuation *target_of(const pairing *state, uint32_t slot, uint32_t column) {
+    return slot < state->orphans.count ? state->orphans.items[slot] : state->shared[column].best;
+}
+
+/* The target that an access could have instead with no clear objection more; or NULL. */
+static const nmr_continuation *find_rival(pairing *state, uint32_t column) {
+    const uint32_t own = state->slot_of[column];
+    const nmr_continuation *rival = NULL;
+    int32_t least = NMR_DOUBT_CLEAR;
+    const sharing *shared = &state->shared[column];
+    if (own >= state->orphans.count && shared->second_doubt - shared->doubt < least) {
+        least = shared->second_doubt - shared->doubt;
+        rival = shared->second;
     }
-    qsort(pairs.items, pairs.count, sizeof(pair), by_score);
-    for (size_t i = 0; i < pairs.count; i++) {
-        nmr_site *site = &analysis->sites.items[pairs.items[i].site];
-        const trap *target = &traps.items[pairs.items[i].trap];
-        if (!site->check_paired && !taken[pairs.items[i].trap]) {
-            taken[pairs.items[i].trap] = true;
-            site->check_paired = true;
-            site->check_target = analysis->sites.items[target->block->first].offset;
+    for (uint32_t slot = 0; slot < state->slots; slot++) {
+        const nmr_continuation *target = target_of(state, slot, column);
+        if (target != NULL && target != target_of(state, own, column)) {
+            const int32_t cost = cost_of_exchange(state, slot, column);
+            rival = cost < least ? target : rival;
+            least = cost < least ? cost : least;
         }
     }
+    return rival;
+}
+
+static void record(pairing *state) {
+    for (uint32_t column = 0; column < state->suspects.count; column++) {
+        const uint32_t slot = state->slot_of[column];
+        if (slot == NMR_NONE) {
+            continue;
+        }
+        const nmr_continuation *target = target_of(state, slot, column);
+        if (target != NULL &&
+            state->doubts[(size_t)slot * state->columns + column] < NMR_DOUBT_HOPELESS) {
+            const nmr_continuation *rival = find_rival(state, column);
+            nmr_site *site = state->suspects.items[column].site;
+            site->check_paired = true;
+            site->check_target = target->offset;
+            site->check_rival = rival != NULL ? rival->offset : NMR_NO_OFFSET;
+        }
+    }
+}
+
+bool nmr_pair_c2_checks(nmr_analysis *analysis, uint32_t *const *cells_before) {
+    pairing state = {.analysis = analysis};
+    nmr_find_continuations(analysis, cells_before, &state.targets);
+    find_suspects(&state, cells_before);
+    count_slots(&state);
+    /* Code beyond these bounds keeps its checks unpaired. */
+    if (analysis->arena->failed || state.suspects.count > MAX_SUSPECTS || state.slots > MAX_SLOTS ||
+        state.suspects.count * state.targets.count > MAX_PAIRS || !weigh(&state)) {
+        return !analysis->arena->failed;
+    }
+    state.column_of = nmr_assign(analysis->arena, state.doubts, state.slots, state.columns);
+    if (state.column_of == NULL) {
+        return false;
+    }
+    for (uint32_t column = 0; column < state.columns; column++) {
+        state.slot_of[column] = NMR_NONE;
+    }
+    for (uint32_t slot = 0; slot < state.slots; slot++) {
+        state.slot_of[state.column_of[slot]] = slot;
+    }
+    heed_layout(&state);
+    record(&state);
     return true;
 }

@@ -17,7 +17,7 @@ bool nmr_find_loops(nmr_analysis *analysis);
 /* Stack depths, cells and liveness. */
 bool nmr_find_liveness(nmr_analysis *analysis);
 
-/* With `cells_before`, also gives each access a copy of what every cell holds before it. */
+/* With `cells_before`, also copies what every cell holds before each access and each block. */
 bool nmr_build_defs(nmr_analysis *analysis, uint32_t **cells_before);
 
 /* The last step of that: drops the phis that merge nothing, and marks the values that are used. */

@@ -1,0 +1,1 @@
+pairing_measure = executable('measure', 'measure.c', dependencies: nmreplay_dep)
