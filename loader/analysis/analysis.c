@@ -89,7 +89,7 @@ static bool may_catch(const nmr_analysis *analysis) {
     if (nmethod->gaps.handler_table == NMR_PRESENCE_NO) {
         return false;
     }
-    if (nmethod->info.compiler != NMR_COMPILER_C2) {
+    if (nmethod->info.compiler == NMR_COMPILER_C1) {
         return true;
     }
     for (size_t i = 0; i < analysis->blocks.count; i++) {

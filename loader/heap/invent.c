@@ -12,6 +12,7 @@ enum {
     MAX_LENGTH = 4096,
     NATIVE_LENGTH = 4096,
     ELEMENT_CYCLE = 100,
+    NULL_RARITY = 4,
 };
 
 static const int64_t NUMBERS[] = {1, 0, 2, 4, -1, 16};
@@ -30,13 +31,13 @@ static uint64_t key_of(const char *what) {
     return key;
 }
 
-uint32_t nmr_heap_choose(nmr_heap *heap, const char *what, uint32_t count) {
+static uint32_t choose(nmr_heap *heap, const char *what, uint32_t count, uint64_t seed) {
     if (what == NULL || count < 2) {
         return 0;
     }
     nmr_choice choice = {.key = key_of(what), .count = count};
-    if (heap->seed != 0) {
-        choice.pick = (uint32_t)(nmr_mix(choice.key ^ nmr_mix(heap->seed)) % count);
+    if (seed != 0) {
+        choice.pick = (uint32_t)(nmr_mix(choice.key ^ nmr_mix(seed)) % count);
     }
     for (size_t i = 0; heap->forced != NULL && i < heap->forced->count; i++) {
         if (heap->forced->items[i].key == choice.key) {
@@ -47,6 +48,10 @@ uint32_t nmr_heap_choose(nmr_heap *heap, const char *what, uint32_t count) {
         NMR_PUSH(heap->arena, heap->made, choice);
     }
     return choice.pick;
+}
+
+uint32_t nmr_heap_choose(nmr_heap *heap, const char *what, uint32_t count) {
+    return choose(heap, what, count, heap->seed);
 }
 
 void nmr_heap_note_invention(nmr_heap *heap, const char *what, const char *value) {
@@ -166,11 +171,9 @@ static nmr_value *invent_reference(nmr_heap *heap, nmr_value *value, const char 
                                    const nmr_shape *shape, nmr_path path, const char *what) {
     const bool receiver = path.parent == NULL && strcmp(what, "this") == 0;
     const bool ends = should_end(shape, path);
-    /* A seed may end a graph early, but it may not make one endless. */
-    const uint64_t seed = heap->seed;
-    heap->seed = ends ? 0 : seed;
-    const bool null = !receiver && (nmr_heap_choose(heap, what, 2) == 0) == ends;
-    heap->seed = seed;
+    /* A seed may end a graph early now and then, but it may not make one endless. */
+    const bool varies = !ends && nmr_mix(key_of(what) + heap->seed) % NULL_RARITY == 0;
+    const bool null = !receiver && (choose(heap, what, 2, varies ? heap->seed : 0) == 0) == ends;
     nmr_shape expected = shape != NULL ? *shape : (nmr_shape){0};
     if (!nmr_could_hold_array(declared)) {
         expected.declared.class_name = declared;

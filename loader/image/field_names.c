@@ -63,30 +63,46 @@ static bool start_search(search *wanted, const nmr_scope *scope) {
     return accesses && scope != NULL && scope->operand != NULL;
 }
 
+/* The reference that is null when an edge is taken, or 0. */
+static uint32_t null_on_edge(const nmr_analysis *analysis, const nmr_edge *edge) {
+    const nmr_site *from = &analysis->sites.items[edge->site];
+    const nmr_site *guard = nmr_block_guard(analysis, edge->block);
+    uint32_t def = 0;
+    int64_t constant = 0;
+    if (edge->implicit) {
+        return from->check_rival == NMR_NO_OFFSET ? from->address.root : 0;
+    }
+    const bool tests_zero =
+        guard != NULL && nmr_compared_constant(analysis, guard, &def, &constant) && constant == 0;
+    return tests_zero ? nmr_root_of(analysis, def) : 0;
+}
+
 /*
  * The stub or trap of a null check names the field that needed it. C1 makes the check with that
- * very access. C2 may use any access of the object, so there the name is a guess, made only when
- * the code loads, or stores, one field of the object.
+ * very access. C2 may make it anywhere, so there the name is a guess, made only when the code
+ * loads, or stores, one field of the object.
  */
 static void name_checked_access(const nmr_analysis *analysis, const nmr_profile *profile,
-                                const nmr_site *check, nmr_field_name *names) {
-    const nmr_site *call = nmr_next_call(analysis, check->check_target);
+                                const nmr_block *block, nmr_field_name *names) {
+    const nmr_site *call = &analysis->sites.items[block->last];
     search wanted = {.analysis = analysis, .profile = profile};
-    const nmr_scope *scope = call != NULL && call->oop_map != NULL
-                                 ? nmr_scope_at(analysis->nmethod, call->oop_map->offset)
-                                 : NULL;
-    if (check->memory == NULL || check->check_rival != NMR_NO_OFFSET ||
-        !start_search(&wanted, scope)) {
+    const nmr_scope *scope =
+        call->stub != NULL && call->stub->never_returns && call->oop_map != NULL
+            ? nmr_scope_at(analysis->nmethod, call->oop_map->offset)
+            : NULL;
+    if (block->predecessors.count != 1 || scope == NULL || !start_search(&wanted, scope)) {
         return;
     }
+    const nmr_site *check = &analysis->sites.items[block->predecessors.items[0].site];
+    const uint32_t root = null_on_edge(analysis, &block->predecessors.items[0]);
     const bool c1 = analysis->nmethod->info.compiler == NMR_COMPILER_C1;
-    consider(&wanted, check);
-    for (size_t i = 0; !c1 && i < analysis->sites.count && !wanted.ambiguous; i++) {
-        if (analysis->sites.items[i].address.root == check->address.root) {
-            consider(&wanted, &analysis->sites.items[i]);
+    for (size_t i = 0; root != 0 && i < analysis->sites.count && !wanted.ambiguous; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (c1 ? site == check : site->address.root == root) {
+            consider(&wanted, site);
         }
     }
-    if (wanted.found != NULL && !wanted.ambiguous && scope != NULL) {
+    if (wanted.found != NULL && !wanted.ambiguous) {
         names[wanted.found - analysis->sites.items] =
             (nmr_field_name){scope->operand, !c1 || check->check_paired};
     }
@@ -98,8 +114,8 @@ nmr_field_name *nmr_find_field_names(const nmr_analysis *analysis, const nmr_pro
     if (names == NULL) {
         return NULL;
     }
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        name_checked_access(analysis, profile, &analysis->sites.items[i], names);
+    for (size_t i = 0; i < analysis->blocks.count; i++) {
+        name_checked_access(analysis, profile, &analysis->blocks.items[i], names);
     }
     for (size_t i = 0; i < nmethod->scopes.count; i++) {
         const nmr_scope *scope = &nmethod->scopes.items[i];
