@@ -41,7 +41,7 @@ typedef enum nmr_def_op {
     NMR_DEF_EXTEND,      /* any other widening of a */
     NMR_DEF_XOR,
     NMR_DEF_AND,
-    NMR_DEF_MERGE, /* a phi, or a conditional move */
+    NMR_DEF_MERGE, /* a phi at the start of block `constant`, or a conditional move */
     NMR_DEF_OTHER,
 } nmr_def_op;
 

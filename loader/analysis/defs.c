@@ -316,7 +316,7 @@ static void flow_into(builder *build, uint32_t target) {
     for (uint32_t cell = 0; merges && cells != NULL && cell < analysis->cell_count; cell++) {
         if (nmr_cell_in(block->live_in, cell)) {
             if (first) {
-                cells[cell] = add_def(build, (nmr_def){.op = NMR_DEF_MERGE});
+                cells[cell] = add_def(build, (nmr_def){.op = NMR_DEF_MERGE, .constant = target});
             }
             add_input(build, cells[cell], build->cells[cell]);
         }

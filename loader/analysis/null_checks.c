@@ -4,6 +4,8 @@
 
 enum {
     MAX_SITES_SEARCHED = 20000,
+    MAX_PHI_INPUTS = 8,
+    MAX_PHI_DEPTH = 3,
 };
 
 static bool faults_on_null(const nmr_analysis *analysis, const nmr_site *site) {
@@ -15,12 +17,16 @@ static bool faults_on_null(const nmr_analysis *analysis, const nmr_site *site) {
            site->address.offset >= 0 && site->address.offset < NMR_PAGE_SIZE;
 }
 
-bool nmr_may_be_unprinted_check(const nmr_analysis *analysis, const nmr_site *site) {
+bool nmr_may_lack_entry(const nmr_analysis *analysis, const nmr_site *site) {
     const uint32_t alignment = analysis->nmethod->gaps.implicit_check_alignment;
+    return site->check_target == NMR_NO_OFFSET && !site->check_deoptimizes &&
+           (alignment == 0 || site->offset % alignment != 0);
+}
+
+bool nmr_may_be_unprinted_check(const nmr_analysis *analysis, const nmr_site *site) {
     const bool divides = site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV;
     return (divides || faults_on_null(analysis, site)) && nmr_site_reachable(analysis, site) &&
-           site->check_target == NMR_NO_OFFSET && !site->check_deoptimizes &&
-           (alignment == 0 || site->offset % alignment != 0);
+           nmr_may_lack_entry(analysis, site);
 }
 
 static bool never_null(const nmr_analysis *analysis, uint32_t root, bool through_merge) {
@@ -30,7 +36,8 @@ static bool never_null(const nmr_analysis *analysis, uint32_t root, bool through
     case NMR_DEF_CONSTANT:
         return def->constant != 0;
     case NMR_DEF_ENTRY:
-        return analysis->nmethod->receiver == NMR_PRESENCE_YES &&
+        /* An OSR entry takes the interpreter's buffer where another takes the receiver. */
+        return (analysis->nmethod->info.osr || analysis->nmethod->receiver == NMR_PRESENCE_YES) &&
                def->constant == analysis->convention->java[0];
     case NMR_DEF_RESULT:
         return analysis->sites.items[def->site].stub->kind != NMR_STUB_UNKNOWN;
@@ -47,15 +54,16 @@ static bool never_null(const nmr_analysis *analysis, uint32_t root, bool through
     }
 }
 
-/* Whether a block is entered only when a test found the value not to be null. */
-static bool guarded(const nmr_analysis *analysis, const nmr_block *block, uint32_t root) {
-    if (block->predecessors.count != 1) {
-        return false;
+/* Whether an edge is taken only when a test found the value not to be null. */
+static bool guarded(const nmr_analysis *analysis, nmr_edge edge, uint32_t root) {
+    const nmr_site *branch = &analysis->sites.items[edge.site];
+    const nmr_site *guard = branch;
+    while (guard > &analysis->sites.items[analysis->blocks.items[branch->block].first] &&
+           !guard->instruction.writes_flags) {
+        guard--;
     }
-    const nmr_site *branch = &analysis->sites.items[block->predecessors.items[0].site];
-    const nmr_site *guard = nmr_block_guard(analysis, (uint32_t)(block - analysis->blocks.items));
-    const bool taken = analysis->sites.items[block->first].offset != nmr_site_end(branch);
-    if (guard == NULL ||
+    const bool taken = analysis->blocks.items[edge.block].first != edge.site + 1;
+    if (!nmr_site_compares(guard) ||
         branch->instruction.mnemonic != (taken ? ZYDIS_MNEMONIC_JNZ : ZYDIS_MNEMONIC_JZ)) {
         return false;
     }
@@ -71,8 +79,26 @@ static bool guarded(const nmr_analysis *analysis, const nmr_block *block, uint32
     return false;
 }
 
-bool nmr_base_known_not_null(const nmr_analysis *analysis, const nmr_site *site) {
-    const uint32_t root = site->address.root;
+/* The edges into a block, numbered as the inputs of its phis are. */
+static nmr_edge way_in(const nmr_analysis *analysis, uint32_t block, size_t number) {
+    const nmr_block *blocks = analysis->blocks.items;
+    const nmr_edge *edges = blocks[block].predecessors.items;
+    const size_t count = blocks[block].predecessors.count;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t order = blocks[analysis->sites.items[edges[i].site].block].order;
+        size_t earlier = 0;
+        for (size_t j = 0; j < count; j++) {
+            const uint32_t other = blocks[analysis->sites.items[edges[j].site].block].order;
+            earlier += other < order || (other == order && j < i);
+        }
+        if (earlier == number) {
+            return edges[i];
+        }
+    }
+    return edges[0];
+}
+
+static bool not_null_before(const nmr_analysis *analysis, const nmr_site *site, uint32_t root) {
     if (never_null(analysis, root, true)) {
         return true;
     }
@@ -89,11 +115,39 @@ bool nmr_base_known_not_null(const nmr_analysis *analysis, const nmr_site *site)
                 return false;
             }
         }
-        if (guarded(analysis, block, root)) {
+        if (block->predecessors.count == 1 && guarded(analysis, way_in(analysis, index, 0), root)) {
             return true;
         }
         index = block->dominator;
         end = index != NMR_NONE ? analysis->blocks.items[index].last + 1 : 0;
     }
     return false;
+}
+
+bool nmr_base_known_not_null(const nmr_analysis *analysis, const nmr_site *site) {
+    return not_null_before(analysis, site, site->address.root);
+}
+
+static bool merges_not_null(const nmr_analysis *analysis, uint32_t root, int depth) {
+    const nmr_def *phi = nmr_def_of(analysis, root);
+    if (phi->op != NMR_DEF_MERGE || phi->site != NMR_NONE || phi->inputs.count > MAX_PHI_INPUTS ||
+        depth == MAX_PHI_DEPTH ||
+        phi->inputs.count != analysis->blocks.items[phi->constant].predecessors.count) {
+        return false;
+    }
+    for (size_t i = 0; i < phi->inputs.count; i++) {
+        const nmr_edge edge = way_in(analysis, (uint32_t)phi->constant, i);
+        const nmr_site *last = &analysis->sites.items[edge.site];
+        const uint32_t input = nmr_root_of(analysis, phi->inputs.items[i]);
+        if (input != root && (last->memory == NULL || last->address.root != input) &&
+            !guarded(analysis, edge, input) && !not_null_before(analysis, last, input) &&
+            !merges_not_null(analysis, input, depth + 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool nmr_base_merges_not_null(const nmr_analysis *analysis, const nmr_site *site) {
+    return merges_not_null(analysis, site->address.root, 0);
 }

@@ -79,6 +79,12 @@ nmr_suspect nmr_describe_suspect(const nmr_analysis *analysis, nmr_site *site,
         .before = landmark_before(analysis, index),
         .after = landmark_after(analysis, index),
     };
+    if ((nmr_holds_of(analysis, site->address.root) & NMR_HOLDS_OBJECT) == 0) {
+        suspect.doubt += NMR_DOUBT_CLEAR;
+    }
+    if (nmr_base_merges_not_null(analysis, site)) {
+        suspect.doubt += NMR_DOUBT_GRAVE;
+    }
     const nmr_scope *next = nmr_scope_after(nmethod, site->offset);
     if (next != NULL && nmr_oop_map_at(nmethod, next->offset) == NULL) {
         suspect.own[0] = next;
@@ -105,22 +111,22 @@ nmr_scope_relation nmr_relate_scopes(const nmr_scope *a, const nmr_scope *b) {
     return found;
 }
 
-/* The access is mostly that of the trap's own bytecode, or in the method that it invokes. */
+static bool is_within(const nmr_scope *inner, const nmr_scope *outer) {
+    return inner != NULL && nmr_relate_scopes(outer, inner).shared == outer->frames.count;
+}
+
+/*
+ * The access is mostly that of the trap's own bytecode, or in the method that it invokes. So is a
+ * range or class check that follows it. But an access often bears the scope of a neighbour.
+ */
 static int32_t doubt_own_scope(const nmr_suspect *suspect, const nmr_scope *trap) {
-    int32_t least = NMR_DOUBT_CLEAR + NMR_DOUBT_SLIGHT;
-    for (size_t i = 0; i < NMR_COUNT(suspect->own); i++) {
-        if (suspect->own[i] == NULL) {
-            continue;
-        }
-        const nmr_scope_relation found = nmr_relate_scopes(trap, suspect->own[i]);
-        if (found.shared == trap->frames.count) {
-            return 0;
-        }
-        if (found.shared + 1 == trap->frames.count && found.order != 0) {
-            least = NMR_DOUBT_CLEAR;
-        }
+    if (is_within(suspect->own[0], trap) || is_within(suspect->own[1], trap) ||
+        is_within(suspect->after, trap)) {
+        return 0;
     }
-    return suspect->own[0] == NULL ? NMR_DOUBT_CLEAR : least;
+    const nmr_scope *own = suspect->own[0];
+    const bool near = own == NULL || nmr_relate_scopes(trap, own).shared + 1 >= trap->frames.count;
+    return near ? NMR_DOUBT_CLEAR : NMR_DOUBT_CLEAR + NMR_DOUBT_SLIGHT;
 }
 
 /* Traps and calls keep the order of the bytecode, except where a loop starts over between two. */
@@ -188,32 +194,48 @@ static int32_t doubt_cell(const nmr_analysis *analysis, const nmr_suspect *suspe
     return 0;
 }
 
+static bool keeps_base(const nmr_analysis *analysis, const nmr_suspect *suspect,
+                       const nmr_continuation *target) {
+    for (size_t i = 0; i < target->kept.count; i++) {
+        const uint32_t value = suspect->cells[target->kept.items[i].cell];
+        if (nmr_root_of(analysis, value) == suspect->site->address.root) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The trap of a predicate or of a test against null has no bytecode in common with its access. */
+static int32_t doubt_purpose(const nmr_analysis *analysis, const nmr_suspect *suspect,
+                             const nmr_continuation *target) {
+    const char *name = target->scope->bytecode;
+    const nmr_text bytecode = nmr_text_of(name != NULL ? name : "");
+    if (target->kind == NMR_TRAP_PREDICATE) {
+        return NMR_DOUBT_CLEAR;
+    }
+    if (target->kind == NMR_TRAP_OTHER && nmr_text_starts_with(bytecode, "if")) {
+        if (!nmr_text_ends_with(bytecode, "null") && !nmr_text_starts_with(bytecode, "if_acmp")) {
+            return NMR_DOUBT_GRAVE;
+        }
+        /* The interpreter repeats the test, and needs the value for it. */
+        return keeps_base(analysis, suspect, target) ? NMR_DOUBT_SLIGHT : NMR_DOUBT_GRAVE;
+    }
+    return doubt_own_scope(suspect, target->scope) +
+           doubt_bytecode(analysis, suspect->site, bytecode);
+}
+
 int32_t nmr_doubt_pair(const nmr_analysis *analysis, const nmr_suspect *suspect,
                        const nmr_continuation *target) {
-    const nmr_site *site = suspect->site;
-    int32_t doubt = 0;
+    int32_t doubt = suspect->doubt;
     if (target->kind == NMR_TRAP_RANGE_CHECK || target->kind == NMR_TRAP_NULL_ASSERT ||
         target->kind == NMR_TRAP_BIMORPHIC) {
         return NMR_DOUBT_RULED_OUT;
-    }
-    if ((nmr_holds_of(analysis, site->address.root) & NMR_HOLDS_OBJECT) == 0) {
-        doubt += NMR_DOUBT_CLEAR;
     }
     for (size_t i = 0; i < target->kept.count && doubt < NMR_DOUBT_RULED_OUT; i++) {
         doubt += doubt_cell(analysis, suspect, target, target->kept.items[i]);
     }
     if (target->scope != NULL && doubt < NMR_DOUBT_RULED_OUT) {
-        doubt += doubt_landmarks(suspect, target->scope);
-        /* Any other trap belongs to a test or a loop, and the access to a later bytecode. */
-        if (target->kind >= NMR_TRAP_OTHER) {
-            doubt +=
-                doubt_own_scope(suspect, target->scope) > NMR_DOUBT_CLEAR ? NMR_DOUBT_CLEAR : 2;
-        } else {
-            doubt += doubt_own_scope(suspect, target->scope);
-        }
-        if (target->scope->bytecode != NULL && target->kind < NMR_TRAP_OTHER) {
-            doubt += doubt_bytecode(analysis, site, nmr_text_of(target->scope->bytecode));
-        }
+        doubt += doubt_landmarks(suspect, target->scope) + doubt_purpose(analysis, suspect, target);
     }
     return doubt < NMR_DOUBT_RULED_OUT ? doubt : NMR_DOUBT_RULED_OUT;
 }
@@ -239,7 +261,9 @@ static int32_t doubt_distance(const nmr_analysis *analysis, const nmr_site *site
         for (size_t j = 0; j < blocks[i]->predecessors.count; j++) {
             const uint32_t other =
                 analysis->sites.items[blocks[i]->predecessors.items[j].site].block;
-            const uint32_t up = steps_up(analysis, site->block, other);
+            /* A null check mostly comes before the range checks that depend on it. */
+            const uint32_t above = steps_up(analysis, site->block, other);
+            const uint32_t up = above != NMR_NONE ? above + 2 : NMR_NONE;
             const uint32_t down = steps_up(analysis, other, site->block);
             least = up < least ? up : least;
             least = down < least ? down : least;
@@ -262,6 +286,9 @@ int32_t nmr_doubt_sharing(const nmr_analysis *analysis, const nmr_suspect *suspe
         target->kind != NMR_TRAP_INTRINSIC) {
         doubt += NMR_DOUBT_CLEAR;
     }
+    if (&analysis->blocks.items[target->call->block] != target->block) {
+        doubt += NMR_DOUBT_SLIGHT;
+    }
     bool differs = false;
     for (size_t i = 0; target->cells != NULL && i < target->kept.count; i++) {
         const uint32_t cell = target->kept.items[i].cell;
@@ -270,4 +297,20 @@ int32_t nmr_doubt_sharing(const nmr_analysis *analysis, const nmr_suspect *suspe
                    nmr_def_of(analysis, passed)->op != NMR_DEF_MERGE;
     }
     return doubt + (differs ? NMR_DOUBT_CLEAR : 0);
+}
+
+/*
+ * C2 lays out the traps that no branch reaches by falling frequency, and a check runs no more often
+ * than one that dominates it. A branch that was never taken counts as rarer than a null check.
+ */
+int32_t nmr_doubt_order(const nmr_analysis *analysis, const nmr_continuation *first,
+                        const nmr_continuation *second) {
+    const nmr_block *blocks = analysis->blocks.items;
+    const bool sorted = &blocks[first->call->block] == first->block &&
+                        &blocks[second->call->block] == second->block &&
+                        (first->kind == second->kind || first->kind == NMR_TRAP_NULL_CHECK);
+    const bool backwards = first->scope != NULL && second->scope != NULL &&
+                           nmr_relate_scopes(first->scope, second->scope).order > 0;
+    return (sorted && first->offset > second->offset ? NMR_DOUBT_CLEAR : 0) +
+           (backwards ? NMR_DOUBT_SLIGHT : 0);
 }

@@ -4,11 +4,13 @@
  */
 #include <string.h>
 
+#include "emu/memory.h"
 #include "loader/analysis/pairing.h"
 #include "loader/analysis/passes.h"
 
 enum {
     MAX_TABLE_CELLS = 1 << 24,
+    SCORE_SAME_SCOPE = 1,
     SCORE_FITS = 2,
     SCORE_SAME_KIND = 4,
     SCORE_FIRST_USE = 8,
@@ -25,11 +27,15 @@ typedef struct orphan {
 typedef struct candidate {
     nmr_site *site;
     bool first_use;
+    bool tests_class;
 } candidate;
 
 typedef struct sequences {
     NMR_ARRAY(orphan) orphans;
     NMR_ARRAY(candidate) candidates;
+    /* By orphan and candidate: the best score of all that come before them, and of the rest. */
+    int32_t *before;
+    int32_t *from;
 } sequences;
 
 static bool is_check_stub(const nmr_site *call) {
@@ -76,55 +82,110 @@ static void find_orphans(nmr_analysis *analysis, sequences *found) {
     }
 }
 
+/* Before it allocates an instance, C1 may ask whether the class is initialised. */
+static bool tests_class(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_operand *operands = site->instruction.operands;
+    return site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP &&
+           operands[0].kind == NMR_OPERAND_MEMORY && operands[0].size == 1 &&
+           operands[0].base != NMR_THREAD_REGISTER && operands[0].value > NMR_WORD &&
+           operands[1].kind == NMR_OPERAND_IMMEDIATE &&
+           (nmr_holds_of(analysis, site->address.root) & NMR_HOLDS_OBJECT) == 0;
+}
+
+/* The instruction tells this, not its values: those of a handler's code are not traced. */
 static bool does_what(const nmr_site *site, nmr_text bytecode) {
-    const bool probes = nmr_site_compares(site) && site->address.offset == 0;
+    const nmr_operand *memory = nmr_memory_operand(&site->instruction);
+    const bool probes = nmr_site_compares(site) && memory->value == 0;
+    const bool indexed = site->address.variable;
     if (nmr_text_starts_with(bytecode, "getfield")) {
-        return !probes && !site->memory->written && !site->address.variable;
+        return !probes && !memory->written && !indexed;
     }
     if (nmr_text_starts_with(bytecode, "putfield")) {
-        return !site->address.variable && (site->memory->written || probes);
+        return !indexed && (memory->written || probes);
     }
     if (nmr_text_ends_with(bytecode, "aload") || nmr_text_ends_with(bytecode, "astore") ||
         nmr_text_equals(bytecode, "arraylength")) {
         return !probes;
     }
-    return site->address.offset <= NMR_WORD;
+    return memory->value <= NMR_WORD && !memory->written;
 }
 
 /* 0 when the two cannot belong together. */
 static int32_t score(const nmr_analysis *analysis, const orphan *stub, const candidate *check) {
     const nmr_site *site = check->site;
-    const char *exception = stub->call->stub->exception;
-    const bool for_division = exception != NULL && strstr(exception, "Arithmetic") != NULL;
-    if (site->offset < stub->earliest || site->offset > stub->latest ||
-        for_division != (site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV)) {
+    if (site->offset < stub->earliest || site->offset > stub->latest) {
         return 0;
     }
+    const char *exception = stub->call->stub->exception;
+    const bool for_division = exception != NULL && strstr(exception, "Arithmetic") != NULL;
     const nmr_scope *scope = nmr_scope_at(analysis->nmethod, stub->call->oop_map->offset);
-    const bool same_kind = for_division || scope == NULL || scope->bytecode == NULL ||
-                           does_what(site, nmr_text_of(scope->bytecode));
-    return SCORE_FITS + (same_kind ? SCORE_SAME_KIND : 0) +
+    const char *bytecode = scope != NULL ? scope->bytecode : NULL;
+    if (for_division != (site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV) ||
+        (bytecode != NULL && (strcmp(bytecode, "new") == 0) != check->tests_class)) {
+        return 0;
+    }
+    const bool same_kind = for_division || bytecode == NULL || check->tests_class ||
+                           does_what(site, nmr_text_of(bytecode));
+    const nmr_scope *own = nmr_scope_after(analysis->nmethod, site->offset);
+    const bool same_scope =
+        own != NULL && scope != NULL && nmr_relate_scopes(scope, own).shared == scope->frames.count;
+    return SCORE_FITS + (same_kind ? SCORE_SAME_KIND : 0) + (same_scope ? SCORE_SAME_SCOPE : 0) +
            (check->first_use ? SCORE_FIRST_USE : 0);
 }
 
-static void align(const nmr_analysis *analysis, const sequences *found, int32_t *best) {
+static int32_t larger(int32_t a, int32_t b) {
+    return a > b ? a : b;
+}
+
+static int32_t score_at(const nmr_analysis *analysis, const sequences *found, size_t i, size_t j) {
+    return score(analysis, &found->orphans.items[i], &found->candidates.items[j]);
+}
+
+static void fill_tables(const nmr_analysis *analysis, const sequences *found) {
     const size_t stubs = found->orphans.count;
     const size_t width = found->candidates.count + 1;
-    for (size_t i = stubs; i-- > 0;) {
-        for (size_t j = width - 1; j-- > 0;) {
-            const int32_t pair =
-                score(analysis, &found->orphans.items[i], &found->candidates.items[j]);
-            int32_t most = pair > 0 ? pair + best[(i + 1) * width + j + 1] : 0;
-            most = best[(i + 1) * width + j] > most ? best[(i + 1) * width + j] : most;
-            best[i * width + j] = best[i * width + j + 1] > most ? best[i * width + j + 1] : most;
+    for (size_t i = 0; i < stubs; i++) {
+        for (size_t j = 0; j + 1 < width; j++) {
+            const int32_t *best = &found->before[i * width + j];
+            found->before[(i + 1) * width + j + 1] =
+                larger(score_at(analysis, found, i, j) + best[0], larger(best[1], best[width]));
         }
     }
-    for (size_t i = 0, j = 0; i < stubs && j + 1 < width;) {
-        const int32_t pair = score(analysis, &found->orphans.items[i], &found->candidates.items[j]);
-        if (pair > 0 && best[i * width + j] == pair + best[(i + 1) * width + j + 1]) {
-            found->candidates.items[j].site->check_target = found->orphans.items[i++].offset;
-            found->candidates.items[j++].site->check_paired = true;
-        } else if (best[i * width + j] == best[(i + 1) * width + j]) {
+    for (size_t i = stubs; i-- > 0;) {
+        for (size_t j = width - 1; j-- > 0;) {
+            int32_t *best = &found->from[i * width + j];
+            best[0] = larger(score_at(analysis, found, i, j) + best[width + 1],
+                             larger(best[1], best[width]));
+        }
+    }
+}
+
+/* Another stub that a candidate has in an alignment that is as good, or nearly. */
+static uint32_t find_rival(const nmr_analysis *analysis, const sequences *found, size_t own,
+                           size_t j) {
+    const size_t width = found->candidates.count + 1;
+    for (size_t i = 0; i < found->orphans.count; i++) {
+        const int32_t pair = i != own ? score_at(analysis, found, i, j) : 0;
+        if (pair > 0 &&
+            found->before[i * width + j] + pair + found->from[(i + 1) * width + j + 1] >=
+                found->from[0] - SCORE_SAME_SCOPE) {
+            return found->orphans.items[i].offset;
+        }
+    }
+    return NMR_NO_OFFSET;
+}
+
+static void align(const nmr_analysis *analysis, const sequences *found) {
+    const size_t width = found->candidates.count + 1;
+    for (size_t i = 0, j = 0; i < found->orphans.count && j + 1 < width;) {
+        const int32_t pair = score_at(analysis, found, i, j);
+        const int32_t *best = &found->from[i * width + j];
+        if (pair > 0 && best[0] == pair + best[width + 1]) {
+            nmr_site *site = found->candidates.items[j].site;
+            site->check_paired = true;
+            site->check_rival = find_rival(analysis, found, i, j++);
+            site->check_target = found->orphans.items[i++].offset;
+        } else if (best[0] == best[width]) {
             i++;
         } else {
             j++;
@@ -132,22 +193,48 @@ static void align(const nmr_analysis *analysis, const sequences *found, int32_t 
     }
 }
 
+/* A handler's checks have stubs too, which would otherwise be given to the code around it. */
+static bool may_be_untraced_check(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_operand *memory = nmr_memory_operand(&site->instruction);
+    return !nmr_site_reachable(analysis, site) && site->offset < analysis->nmethod->stub_offset &&
+           (site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV ||
+            (memory != NULL && memory->base != NMR_RSP && memory->base != NMR_THREAD_REGISTER &&
+             memory->base != NMR_NO_REGISTER && memory->index == NMR_NO_REGISTER &&
+             memory->value >= 0 && memory->value < NMR_PAGE_SIZE));
+}
+
+static void find_candidates(nmr_analysis *analysis, sequences *found) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        nmr_site *site = &analysis->sites.items[i];
+        candidate check = {.site = site, .tests_class = tests_class(analysis, site)};
+        if (!nmr_may_lack_entry(analysis, site)) {
+            continue;
+        }
+        if (check.tests_class || may_be_untraced_check(analysis, site)) {
+            const nmr_operand *memory = nmr_memory_operand(&site->instruction);
+            check.first_use = check.tests_class || memory == NULL ||
+                              (nmr_site_compares(site) && memory->value == 0);
+        } else if (nmr_may_be_unprinted_check(analysis, site)) {
+            check.first_use = site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV ||
+                              !nmr_base_known_not_null(analysis, site);
+        } else {
+            continue;
+        }
+        NMR_PUSH(analysis->arena, found->candidates, check);
+    }
+}
+
 bool nmr_pair_c1_checks(nmr_analysis *analysis) {
     sequences found = {0};
     find_orphans(analysis, &found);
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        nmr_site *site = &analysis->sites.items[i];
-        if (nmr_may_be_unprinted_check(analysis, site)) {
-            const bool divides = site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV;
-            const candidate check = {site, divides || !nmr_base_known_not_null(analysis, site)};
-            NMR_PUSH(analysis->arena, found.candidates, check);
-        }
-    }
+    find_candidates(analysis, &found);
     const size_t cells = (found.orphans.count + 1) * (found.candidates.count + 1);
     if (cells <= MAX_TABLE_CELLS) {
-        int32_t *best = NMR_NEW_ARRAY(analysis->arena, int32_t, cells);
-        if (best != NULL) {
-            align(analysis, &found, best);
+        found.before = NMR_NEW_ARRAY(analysis->arena, int32_t, cells);
+        found.from = NMR_NEW_ARRAY(analysis->arena, int32_t, cells);
+        if (found.before != NULL && found.from != NULL) {
+            fill_tables(analysis, &found);
+            align(analysis, &found);
         }
     }
     return !analysis->arena->failed;

@@ -21,16 +21,24 @@ typedef struct sharing {
     int32_t second_doubt;
 } sharing;
 
+/* A printed check that has its target to itself. */
+typedef struct printed {
+    const nmr_site *site;
+    const nmr_continuation *target;
+} printed;
+
 typedef struct pairing {
     nmr_analysis *analysis;
     nmr_continuations targets;
     NMR_ARRAY(const nmr_continuation *) orphans; /* the first slots */
+    NMR_ARRAY(printed) printed;
     NMR_ARRAY(nmr_suspect) suspects;
     sharing *shared; /* by suspect */
     uint32_t slots;
-    uint32_t columns; /* the suspects, then one for each slot that stands for no access */
-    int32_t *doubts;  /* by slot and column */
-    bool *hotter;     /* by two suspects: the first runs at least as often as the second */
+    uint32_t columns;  /* the suspects, then one for each slot that stands for no access */
+    int32_t *doubts;   /* by slot and column */
+    bool *precedes;    /* by two suspects: the first dominates the second, in one loop */
+    uint8_t *disorder; /* by two orphans: nmr_doubt_order */
     uint32_t *column_of;
     uint32_t *slot_of; /* NMR_NONE for a free column */
 } pairing;
@@ -51,8 +59,13 @@ static void find_suspects(pairing *state, uint32_t *const *cells_before) {
 static void count_slots(pairing *state) {
     const nmr_nmethod *nmethod = state->analysis->nmethod;
     for (size_t i = 0; i < state->targets.count; i++) {
-        if (state->targets.items[i].orphan) {
-            NMR_PUSH(state->analysis->arena, state->orphans, &state->targets.items[i]);
+        const nmr_continuation *target = &state->targets.items[i];
+        const nmr_edge *way_in = target->block->predecessors.items;
+        if (target->orphan) {
+            NMR_PUSH(state->analysis->arena, state->orphans, target);
+        } else if (target->block->predecessors.count == 1 && way_in->implicit) {
+            const printed check = {&state->analysis->sites.items[way_in->site], target};
+            NMR_PUSH(state->analysis->arena, state->printed, check);
         }
     }
     const int64_t lacking =
@@ -60,6 +73,30 @@ static void count_slots(pairing *state) {
     const int64_t orphans = (int64_t)state->orphans.count;
     state->slots = (uint32_t)(lacking > orphans ? lacking : orphans);
     state->columns = (uint32_t)state->suspects.count + state->slots;
+}
+
+static bool precedes(const nmr_analysis *analysis, const nmr_site *a, const nmr_site *b) {
+    if (a->block == b->block) {
+        return a < b;
+    }
+    return analysis->blocks.items[a->block].loop == analysis->blocks.items[b->block].loop &&
+           nmr_block_dominates(analysis, a->block, b->block);
+}
+
+static int32_t doubt_by_printed(const pairing *state, const nmr_site *site,
+                                const nmr_continuation *target) {
+    int32_t most = 0;
+    for (size_t i = 0; i < state->printed.count; i++) {
+        const printed *check = &state->printed.items[i];
+        int32_t doubt = 0;
+        if (precedes(state->analysis, site, check->site)) {
+            doubt = nmr_doubt_order(state->analysis, target, check->target);
+        } else if (precedes(state->analysis, check->site, site)) {
+            doubt = nmr_doubt_order(state->analysis, check->target, target);
+        }
+        most = doubt > most ? doubt : most;
+    }
+    return most;
 }
 
 static void weigh_suspect(pairing *state, uint32_t column) {
@@ -70,7 +107,9 @@ static void weigh_suspect(pairing *state, uint32_t column) {
         const nmr_continuation *target = &state->targets.items[i];
         int32_t doubt = nmr_doubt_pair(state->analysis, suspect, target);
         if (target->orphan) {
-            state->doubts[slot++ * state->columns + column] = doubt;
+            state->doubts[slot++ * state->columns + column] =
+                doubt +
+                (doubt < NMR_DOUBT_HOPELESS ? doubt_by_printed(state, suspect->site, target) : 0);
         }
         if (doubt < shared.second_doubt) {
             doubt += nmr_doubt_sharing(state->analysis, suspect, target);
@@ -88,20 +127,14 @@ static void weigh_suspect(pairing *state, uint32_t column) {
     }
 }
 
-static bool runs_as_often(const nmr_analysis *analysis, const nmr_site *a, const nmr_site *b) {
-    if (a->block == b->block) {
-        return a < b;
-    }
-    return analysis->blocks.items[a->block].loop == analysis->blocks.items[b->block].loop &&
-           nmr_block_dominates(analysis, a->block, b->block);
-}
-
 static bool weigh(pairing *state) {
     nmr_arena *arena = state->analysis->arena;
     const size_t count = state->suspects.count;
     state->shared = NMR_NEW_ARRAY(arena, sharing, count);
     state->doubts = NMR_NEW_ARRAY(arena, int32_t, (size_t)state->slots * state->columns);
-    state->hotter = NMR_NEW_ARRAY(arena, bool, count *count);
+    state->precedes = NMR_NEW_ARRAY(arena, bool, count *count);
+    const size_t orphans = state->orphans.count;
+    state->disorder = NMR_NEW_ARRAY(arena, uint8_t, orphans * orphans);
     state->slot_of = NMR_NEW_ARRAY(arena, uint32_t, state->columns);
     if (arena->failed) {
         return false;
@@ -109,39 +142,40 @@ static bool weigh(pairing *state) {
     for (size_t i = 0; i < (size_t)state->slots * state->columns; i++) {
         state->doubts[i] = NMR_DOUBT_HOPELESS;
     }
+    for (size_t i = 0; i < orphans * orphans; i++) {
+        state->disorder[i] = (uint8_t)nmr_doubt_order(
+            state->analysis, state->orphans.items[i / orphans], state->orphans.items[i % orphans]);
+    }
     for (uint32_t i = 0; i < count; i++) {
         weigh_suspect(state, i);
         for (size_t j = 0; j < count; j++) {
-            state->hotter[i * count + j] = runs_as_often(
+            state->precedes[i * count + j] = precedes(
                 state->analysis, state->suspects.items[i].site, state->suspects.items[j].site);
         }
     }
     return true;
 }
 
-/* C2 lays out the traps that no branch reaches by falling frequency, and connectors apart. */
-static bool sorted_by_frequency(const pairing *state, uint32_t slot) {
-    if (slot >= state->orphans.count || state->column_of[slot] >= state->suspects.count) {
-        return false;
-    }
-    const nmr_continuation *target = state->orphans.items[slot];
-    return &state->analysis->blocks.items[target->call->block] == target->block;
+static bool holds_orphan(const pairing *state, uint32_t slot) {
+    return slot < state->orphans.count && state->column_of[slot] < state->suspects.count;
 }
 
-/* The objections to a slot's present access, with those from the layout. */
+/* The objections to a slot's present access, with those from the order of the other orphans. */
 static int32_t doubt_slot(const pairing *state, uint32_t slot) {
     if (slot == NMR_NONE) {
         return 0;
     }
     const size_t count = state->suspects.count;
+    const size_t orphans = state->orphans.count;
     const uint32_t column = state->column_of[slot];
     int32_t doubt = state->doubts[(size_t)slot * state->columns + column];
-    const size_t others = sorted_by_frequency(state, slot) ? state->orphans.count : 0;
-    for (uint32_t other = 0; other < others; other++) {
+    for (uint32_t other = 0; holds_orphan(state, slot) && other < orphans; other++) {
         const uint32_t theirs = state->column_of[other];
-        if (sorted_by_frequency(state, other) &&
-            state->hotter[other < slot ? column * count + theirs : theirs * count + column]) {
-            doubt += NMR_DOUBT_CLEAR;
+        if (theirs < count) {
+            doubt +=
+                state->precedes[column * count + theirs] * state->disorder[slot * orphans + other];
+            doubt +=
+                state->precedes[theirs * count + column] * state->disorder[other * orphans + slot];
         }
     }
     return doubt;
@@ -173,8 +207,8 @@ static int32_t cost_of_exchange(pairing *state, uint32_t slot, uint32_t column) 
     return after - before;
 }
 
-/* The assignment knows nothing of the layout, which concerns two pairs at a time. */
-static void heed_layout(pairing *state) {
+/* The assignment knows nothing of the order, which concerns two pairs at a time. */
+static void heed_order(pairing *state) {
     bool changed = true;
     for (int round = 0; changed && round < MAX_ROUNDS; round++) {
         changed = false;
@@ -252,7 +286,7 @@ bool nmr_pair_c2_checks(nmr_analysis *analysis, uint32_t *const *cells_before) {
     for (uint32_t slot = 0; slot < state.slots; slot++) {
         state.slot_of[state.column_of[slot]] = slot;
     }
-    heed_layout(&state);
+    heed_order(&state);
     record(&state);
     return true;
 }

@@ -55,6 +55,7 @@ typedef NMR_ARRAY(nmr_continuation) nmr_continuations;
 typedef struct nmr_suspect {
     nmr_site *site;
     const uint32_t *cells;
+    int32_t doubt;           /* that it is a check at all */
     const nmr_scope *own[2]; /* the scopes that may describe it */
     const nmr_scope *before; /* of the last trap or call that it must have passed */
     const nmr_scope *after;  /* of the next that it must come to */
@@ -82,6 +83,10 @@ int32_t nmr_doubt_pair(const nmr_analysis *analysis, const nmr_suspect *suspect,
 /* The further objections to a target that has another way in. */
 int32_t nmr_doubt_sharing(const nmr_analysis *analysis, const nmr_suspect *suspect,
                           const nmr_continuation *target);
+
+/* The objections to two targets, if the check of the first dominates that of the second. */
+int32_t nmr_doubt_order(const nmr_analysis *analysis, const nmr_continuation *first,
+                        const nmr_continuation *second);
 
 /*
  * Gives each row of a table of costs a column of its own, at the least total cost. There must be

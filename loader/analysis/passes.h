@@ -45,10 +45,16 @@ bool nmr_block_is_entry(const nmr_analysis *analysis, uint32_t block);
 /* Turns the cells that are live after a site into those that are live before it. */
 void nmr_live_before(const nmr_analysis *analysis, const nmr_site *site, uint64_t *live);
 
+/* Whether an instruction has no entry, and the input would not show one if it had. */
+bool nmr_may_lack_entry(const nmr_analysis *analysis, const nmr_site *site);
+
 /* Whether an access would fault in the first page if its base were null, and may lack an entry. */
 bool nmr_may_be_unprinted_check(const nmr_analysis *analysis, const nmr_site *site);
 
 /* Whether an earlier access or test on every path to this access shows its base not to be null. */
 bool nmr_base_known_not_null(const nmr_analysis *analysis, const nmr_site *site);
+
+/* Whether the base is a phi, and the same holds for each of its inputs. */
+bool nmr_base_merges_not_null(const nmr_analysis *analysis, const nmr_site *site);
 
 #endif

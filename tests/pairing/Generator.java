@@ -1,6 +1,7 @@
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Random;
 
 /**
@@ -26,7 +27,7 @@ public final class Generator {
     private static final String PARAMETERS =
             "int[] a, int[] b, Node p, Node q, long[] w, Node[] nodes, String s, Object o, int n";
 
-    /** A, N and I stand for an int array, a node and an int. */
+    /** $A, $N and $I stand for an int array, a node and an int. */
     private static final String[] ARRAYS = {"a", "b", "a", "b", "$N.data"};
 
     private static final String[] NODES = {
@@ -80,12 +81,12 @@ public final class Generator {
             body.append(expand(STATEMENTS)).append(' ');
         }
         String[] used =
-                java.util.Arrays.stream(PARAMETERS.split(", "))
+                Arrays.stream(PARAMETERS.split(", "))
                         .filter(each -> body.toString().matches(".*\\b" + name(each) + "\\b.*"))
                         .toArray(String[]::new);
         methods.append("static int m%d(%s) { int r = 0; %sreturn r; }\n"
                 .formatted(number, String.join(", ", used), body));
-        String[] names = java.util.Arrays.stream(used).map(Generator::name).toArray(String[]::new);
+        String[] names = Arrays.stream(used).map(Generator::name).toArray(String[]::new);
         calls.append("m%d(%s);\n".formatted(number, String.join(", ", names)));
     }
 

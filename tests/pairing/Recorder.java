@@ -1,22 +1,22 @@
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.Writer;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.tools.ToolProvider;
+import java.util.spi.ToolProvider;
 
 /**
  * Runs a workload in a JVM that prints its code to DUMP, then reads the real implicit exception
- * tables from that JVM's memory. Each line of TABLES is a compile id, a count, and pairs of offsets.
+ * tables from that JVM's memory. A line of TABLES is a compile id, a count, and pairs of offsets.
  *
- * <p>Usage: Recorder DUMP TABLES (small CLASSES | javac OUTPUT SOURCE...)
+ * <p>Usage: Recorder DUMP TABLES (small CLASSES | TOOL ARGUMENT...)
  */
 public final class Recorder {
     private static final Pattern HEADER =
@@ -32,10 +32,10 @@ public final class Recorder {
             loader = new URLClassLoader(new URL[] {Path.of(args[3]).toUri().toURL()});
             loader.loadClass("Small").getMethod("run").invoke(null);
         } else {
-            List<String> options = new ArrayList<>(List.of("-proc:none", "-nowarn", "-d"));
-            options.addAll(List.of(args).subList(3, args.length));
-            ToolProvider.getSystemJavaCompiler()
-                    .run(null, null, null, options.toArray(String[]::new));
+            PrintWriter quiet = new PrintWriter(Writer.nullWriter());
+            ToolProvider.findFirst(args[2])
+                    .orElseThrow()
+                    .run(quiet, quiet, Arrays.copyOfRange(args, 3, args.length));
         }
         writeTables(Path.of(args[0]), Path.of(args[1]));
     }
