@@ -129,6 +129,10 @@ void nmr_find_continuations(nmr_analysis *analysis, uint32_t *const *cells_befor
         target.call = nmr_next_call(analysis, target.offset);
         if (target.call != NULL && target.call->stub->kind == NMR_STUB_UNCOMMON_TRAP) {
             describe(analysis, &target);
+            for (size_t j = 0; j < block->predecessors.count; j++) {
+                const nmr_edge edge = block->predecessors.items[j];
+                target.owner = edge.implicit ? &analysis->sites.items[edge.site] : target.owner;
+            }
             NMR_PUSH(analysis->arena, *found, target);
         }
     }

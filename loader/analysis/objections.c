@@ -78,6 +78,7 @@ nmr_suspect nmr_describe_suspect(const nmr_analysis *analysis, nmr_site *site,
         .cells = cells,
         .before = landmark_before(analysis, index),
         .after = landmark_after(analysis, index),
+        .sequel = landmark(analysis, analysis->blocks.items[site->block].last),
     };
     if ((nmr_holds_of(analysis, site->address.root) & NMR_HOLDS_OBJECT) == 0) {
         suspect.doubt += NMR_DOUBT_CLEAR;
@@ -121,12 +122,19 @@ static bool is_within(const nmr_scope *inner, const nmr_scope *outer) {
  */
 static int32_t doubt_own_scope(const nmr_suspect *suspect, const nmr_scope *trap) {
     if (is_within(suspect->own[0], trap) || is_within(suspect->own[1], trap) ||
-        is_within(suspect->after, trap)) {
+        is_within(suspect->sequel, trap)) {
         return 0;
     }
     const nmr_scope *own = suspect->own[0];
-    const bool near = own == NULL || nmr_relate_scopes(trap, own).shared + 1 >= trap->frames.count;
-    return near ? NMR_DOUBT_CLEAR : NMR_DOUBT_CLEAR + NMR_DOUBT_SLIGHT;
+    if (own == NULL) {
+        return NMR_DOUBT_CLEAR;
+    }
+    /* A load that is folded into its use bears the scope of that later bytecode. */
+    const nmr_scope_relation found = nmr_relate_scopes(trap, own);
+    if (found.shared + 1 >= trap->frames.count) {
+        return found.order < 0 ? NMR_DOUBT_CLEAR - NMR_DOUBT_SLIGHT : NMR_DOUBT_CLEAR;
+    }
+    return NMR_DOUBT_CLEAR + NMR_DOUBT_SLIGHT;
 }
 
 /* Traps and calls keep the order of the bytecode, except where a loop starts over between two. */
@@ -259,8 +267,10 @@ static int32_t doubt_distance(const nmr_analysis *analysis, const nmr_site *site
     uint32_t least = NMR_NONE;
     for (size_t i = 0; i < NMR_COUNT(blocks); i++) {
         for (size_t j = 0; j < blocks[i]->predecessors.count; j++) {
-            const uint32_t other =
-                analysis->sites.items[blocks[i]->predecessors.items[j].site].block;
+            uint32_t other = analysis->sites.items[blocks[i]->predecessors.items[j].site].block;
+            if (trap_at(analysis, other) != NULL) {
+                other = analysis->blocks.items[other].dominator;
+            }
             /* A null check mostly comes before the range checks that depend on it. */
             const uint32_t above = steps_up(analysis, site->block, other);
             const uint32_t up = above != NMR_NONE ? above + 2 : NMR_NONE;
@@ -275,6 +285,16 @@ static int32_t doubt_distance(const nmr_analysis *analysis, const nmr_site *site
     return least <= 1 ? 0 : NMR_DOUBT_SLIGHT;
 }
 
+/* Whether two accesses are at one offset, through bases that are not loaded from different fields.
+ */
+static bool look_alike(const nmr_analysis *analysis, const nmr_site *a, const nmr_site *b) {
+    const nmr_site *left = nmr_def_load(analysis, a->address.root);
+    const nmr_site *right = nmr_def_load(analysis, b->address.root);
+    return a->address.offset == b->address.offset &&
+           (left == NULL || right == NULL || left->address.variable || right->address.variable ||
+            left->address.offset == right->address.offset);
+}
+
 int32_t nmr_doubt_sharing(const nmr_analysis *analysis, const nmr_suspect *suspect,
                           const nmr_continuation *target) {
     int32_t doubt = NMR_DOUBT_SLIGHT;
@@ -286,8 +306,14 @@ int32_t nmr_doubt_sharing(const nmr_analysis *analysis, const nmr_suspect *suspe
         target->kind != NMR_TRAP_INTRINSIC) {
         doubt += NMR_DOUBT_CLEAR;
     }
+    /* A connector is made for one edge. */
     if (&analysis->blocks.items[target->call->block] != target->block) {
-        doubt += NMR_DOUBT_SLIGHT;
+        doubt += NMR_DOUBT_CLEAR;
+    }
+    /* The checks that share any other trap are the copies that loop optimisations made of one. */
+    if (target->kind != NMR_TRAP_PREDICATE && target->owner != NULL &&
+        !look_alike(analysis, target->owner, suspect->site)) {
+        doubt += 2 * NMR_DOUBT_CLEAR;
     }
     bool differs = false;
     for (size_t i = 0; target->cells != NULL && i < target->kept.count; i++) {

@@ -14,6 +14,7 @@ enum {
     SCORE_FITS = 2,
     SCORE_SAME_KIND = 4,
     SCORE_FIRST_USE = 8,
+    SCORE_PROBE = 16,
 };
 
 /* A stub that no branch reaches, and the offsets between which its instruction must lie. */
@@ -58,23 +59,43 @@ static bool repeats_stub(const nmr_analysis *analysis, const nmr_site *call) {
            nmr_relate_scopes(own, other).shared == own->frames.count;
 }
 
+/*
+ * By block, the offset of the only instruction that leads to it; 0 for none, NMR_NONE for several.
+ * Unlike a block's predecessors, this takes in handlers and the code past a patch site.
+ */
+static uint32_t *find_sources(nmr_analysis *analysis) {
+    uint32_t *sources = NMR_NEW_ARRAY(analysis->arena, uint32_t, analysis->blocks.count);
+    for (size_t i = 0; sources != NULL && i < analysis->blocks.count; i++) {
+        const nmr_block *block = &analysis->blocks.items[i];
+        for (size_t j = 0; j < block->successors.count; j++) {
+            const nmr_edge edge = block->successors.items[j];
+            const nmr_site *source = &analysis->sites.items[edge.site];
+            if (source->instruction.mnemonic != ZYDIS_MNEMONIC_NOP) {
+                sources[edge.block] = sources[edge.block] == 0 ? source->offset : NMR_NONE;
+            }
+        }
+    }
+    return sources;
+}
+
 /* A stub that is reached bounds the instructions of the stubs on both sides of it. */
 static void find_orphans(nmr_analysis *analysis, sequences *found) {
     uint32_t earliest = 0;
     size_t unbounded = 0;
-    for (size_t i = 0; i < analysis->blocks.count; i++) {
+    const uint32_t *sources = find_sources(analysis);
+    for (size_t i = 0; sources != NULL && i < analysis->blocks.count; i++) {
         const nmr_block *block = &analysis->blocks.items[i];
         const nmr_site *call = &analysis->sites.items[block->last];
         if (block->last == 0 || call->stub == NULL || !is_check_stub(call) ||
             repeats_stub(analysis, call)) {
             continue;
         }
-        if (block->order == NMR_NONE && block->first + 1 >= block->last &&
+        if (sources[i] == 0 && block->first + 1 >= block->last &&
             nmr_memory_operand(&analysis->sites.items[block->first].instruction) == NULL) {
             const orphan stub = {call, call->offset, earliest, NMR_NO_OFFSET};
             NMR_PUSH(analysis->arena, found->orphans, stub);
-        } else if (block->predecessors.count == 1) {
-            earliest = analysis->sites.items[block->predecessors.items[0].site].offset;
+        } else if (sources[i] != 0 && sources[i] != NMR_NONE) {
+            earliest = sources[i];
             for (; unbounded < found->orphans.count; unbounded++) {
                 found->orphans.items[unbounded].latest = earliest;
             }
@@ -92,10 +113,33 @@ static bool tests_class(const nmr_analysis *analysis, const nmr_site *site) {
            (nmr_holds_of(analysis, site->address.root) & NMR_HOLDS_OBJECT) == 0;
 }
 
+/* A compare with a header, whose result nothing uses: it has no purpose but to fault. */
+static bool is_probe(const nmr_site *site) {
+    const nmr_operand *memory = nmr_memory_operand(&site->instruction);
+    const nmr_operand *first = &site->instruction.operands[0];
+    return site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP && memory != NULL &&
+           memory->value == 0 && memory->index == NMR_NO_REGISTER &&
+           first->kind == NMR_OPERAND_GPR && first->reg == NMR_RAX;
+}
+
+/* The jump that stands in for the access of a field which is not resolved yet. */
+static bool awaits_field(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_instruction *jump = &site->instruction;
+    const nmr_site *call =
+        jump->flow == NMR_FLOW_JUMP && jump->direct
+            ? nmr_site_at(analysis, jump->target - analysis->nmethod->info.address)
+            : NULL;
+    return call != NULL && call > site && call->callee != NULL &&
+           strstr(call->callee, "access_field") != NULL;
+}
+
 /* The instruction tells this, not its values: those of a handler's code are not traced. */
 static bool does_what(const nmr_site *site, nmr_text bytecode) {
     const nmr_operand *memory = nmr_memory_operand(&site->instruction);
-    const bool probes = nmr_site_compares(site) && memory->value == 0;
+    if (memory == NULL) {
+        return nmr_text_ends_with(bytecode, "field");
+    }
+    const bool probes = is_probe(site);
     const bool indexed = site->address.variable;
     if (nmr_text_starts_with(bytecode, "getfield")) {
         return !probes && !memory->written && !indexed;
@@ -130,7 +174,7 @@ static int32_t score(const nmr_analysis *analysis, const orphan *stub, const can
     const bool same_scope =
         own != NULL && scope != NULL && nmr_relate_scopes(scope, own).shared == scope->frames.count;
     return SCORE_FITS + (same_kind ? SCORE_SAME_KIND : 0) + (same_scope ? SCORE_SAME_SCOPE : 0) +
-           (check->first_use ? SCORE_FIRST_USE : 0);
+           (check->first_use ? SCORE_FIRST_USE : 0) + (is_probe(site) ? SCORE_PROBE : 0);
 }
 
 static int32_t larger(int32_t a, int32_t b) {
@@ -210,13 +254,12 @@ static void find_candidates(nmr_analysis *analysis, sequences *found) {
         if (!nmr_may_lack_entry(analysis, site)) {
             continue;
         }
-        if (check.tests_class || may_be_untraced_check(analysis, site)) {
-            const nmr_operand *memory = nmr_memory_operand(&site->instruction);
-            check.first_use = check.tests_class || memory == NULL ||
-                              (nmr_site_compares(site) && memory->value == 0);
+        const bool divides = site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV;
+        if (check.tests_class || is_probe(site) || awaits_field(analysis, site) ||
+            may_be_untraced_check(analysis, site)) {
+            check.first_use = check.tests_class || divides || is_probe(site);
         } else if (nmr_may_be_unprinted_check(analysis, site)) {
-            check.first_use = site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV ||
-                              !nmr_base_known_not_null(analysis, site);
+            check.first_use = divides || !nmr_base_known_not_null(analysis, site);
         } else {
             continue;
         }

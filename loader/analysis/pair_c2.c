@@ -30,7 +30,7 @@ typedef struct printed {
 typedef struct pairing {
     nmr_analysis *analysis;
     nmr_continuations targets;
-    NMR_ARRAY(const nmr_continuation *) orphans; /* the first slots */
+    NMR_ARRAY(nmr_continuation *) orphans; /* the first slots */
     NMR_ARRAY(printed) printed;
     NMR_ARRAY(nmr_suspect) suspects;
     sharing *shared; /* by suspect */
@@ -59,7 +59,7 @@ static void find_suspects(pairing *state, uint32_t *const *cells_before) {
 static void count_slots(pairing *state) {
     const nmr_nmethod *nmethod = state->analysis->nmethod;
     for (size_t i = 0; i < state->targets.count; i++) {
-        const nmr_continuation *target = &state->targets.items[i];
+        nmr_continuation *target = &state->targets.items[i];
         const nmr_edge *way_in = target->block->predecessors.items;
         if (target->orphan) {
             NMR_PUSH(state->analysis->arena, state->orphans, target);
@@ -223,15 +223,38 @@ static void heed_order(pairing *state) {
     }
 }
 
+static bool solve(pairing *state) {
+    if (!weigh(state)) {
+        return false;
+    }
+    state->column_of =
+        nmr_assign(state->analysis->arena, state->doubts, state->slots, state->columns);
+    if (state->column_of == NULL) {
+        return false;
+    }
+    for (uint32_t column = 0; column < state->columns; column++) {
+        state->slot_of[column] = NMR_NONE;
+    }
+    for (uint32_t slot = 0; slot < state->slots; slot++) {
+        state->slot_of[state->column_of[slot]] = slot;
+    }
+    heed_order(state);
+    return true;
+}
+
 static const nmr_continuation *target_of(const pairing *state, uint32_t slot, uint32_t column) {
     return slot < state->orphans.count ? state->orphans.items[slot] : state->shared[column].best;
 }
 
-/* The target that an access could have instead with no clear objection more; or NULL. */
+/*
+ * The target that an access could have instead with no clear objection more; or NULL. Where the
+ * chosen pair is itself doubtful, it takes two to dismiss a rival.
+ */
 static const nmr_continuation *find_rival(pairing *state, uint32_t column) {
     const uint32_t own = state->slot_of[column];
     const nmr_continuation *rival = NULL;
-    int32_t least = NMR_DOUBT_CLEAR;
+    int32_t least =
+        doubt_slot(state, own) > NMR_DOUBT_CLEAR ? 2 * NMR_DOUBT_CLEAR : NMR_DOUBT_CLEAR;
     const sharing *shared = &state->shared[column];
     if (own >= state->orphans.count && shared->second_doubt - shared->doubt < least) {
         least = shared->second_doubt - shared->doubt;
@@ -273,20 +296,23 @@ bool nmr_pair_c2_checks(nmr_analysis *analysis, uint32_t *const *cells_before) {
     count_slots(&state);
     /* Code beyond these bounds keeps its checks unpaired. */
     if (analysis->arena->failed || state.suspects.count > MAX_SUSPECTS || state.slots > MAX_SLOTS ||
-        state.suspects.count * state.targets.count > MAX_PAIRS || !weigh(&state)) {
+        state.suspects.count * state.targets.count > MAX_PAIRS) {
         return !analysis->arena->failed;
     }
-    state.column_of = nmr_assign(analysis->arena, state.doubts, state.slots, state.columns);
-    if (state.column_of == NULL) {
+    if (!solve(&state)) {
         return false;
     }
-    for (uint32_t column = 0; column < state.columns; column++) {
-        state.slot_of[column] = NMR_NONE;
+    /* Who else may share an orphan shows only once it has an owner. */
+    if (state.slots > state.orphans.count) {
+        for (uint32_t slot = 0; slot < state.orphans.count; slot++) {
+            if (holds_orphan(&state, slot)) {
+                state.orphans.items[slot]->owner = state.suspects.items[state.column_of[slot]].site;
+            }
+        }
+        if (!solve(&state)) {
+            return false;
+        }
     }
-    for (uint32_t slot = 0; slot < state.slots; slot++) {
-        state.slot_of[state.column_of[slot]] = slot;
-    }
-    heed_order(&state);
     record(&state);
     return true;
 }

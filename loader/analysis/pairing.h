@@ -46,6 +46,7 @@ typedef struct nmr_continuation {
     nmr_trap_kind kind;
     bool orphan; /* nothing that the input shows leads here */
     NMR_ARRAY(nmr_kept_cell) kept;
+    const nmr_site *owner; /* a check that is known or thought to go here; or NULL */
     const uint32_t *cells; /* what the known ways in pass; NULL when there is none */
 } nmr_continuation;
 
@@ -59,6 +60,7 @@ typedef struct nmr_suspect {
     const nmr_scope *own[2]; /* the scopes that may describe it */
     const nmr_scope *before; /* of the last trap or call that it must have passed */
     const nmr_scope *after;  /* of the next that it must come to */
+    const nmr_scope *sequel; /* the same, if that is a branch at the end of its block */
 } nmr_suspect;
 
 /* How two scopes lie to each other, from the outermost frame inwards. */
