@@ -213,13 +213,16 @@ static bool keeps_base(const nmr_analysis *analysis, const nmr_suspect *suspect,
     return false;
 }
 
-/* The trap of a predicate or of a test against null has no bytecode in common with its access. */
+/* The trap of a predicate or of a test against null need not share a bytecode with its access. */
 static int32_t doubt_purpose(const nmr_analysis *analysis, const nmr_suspect *suspect,
                              const nmr_continuation *target) {
     const char *name = target->scope->bytecode;
     const nmr_text bytecode = nmr_text_of(name != NULL ? name : "");
+    if (nmr_text_ends_with(bytecode, "div") || nmr_text_ends_with(bytecode, "rem")) {
+        return NMR_DOUBT_RULED_OUT;
+    }
     if (target->kind == NMR_TRAP_PREDICATE) {
-        return NMR_DOUBT_CLEAR;
+        return doubt_own_scope(suspect, target->scope) == 0 ? 0 : NMR_DOUBT_CLEAR;
     }
     if (target->kind == NMR_TRAP_OTHER && nmr_text_starts_with(bytecode, "if")) {
         if (!nmr_text_ends_with(bytecode, "null") && !nmr_text_starts_with(bytecode, "if_acmp")) {

@@ -254,7 +254,7 @@ static const nmr_continuation *find_rival(pairing *state, uint32_t column) {
     const uint32_t own = state->slot_of[column];
     const nmr_continuation *rival = NULL;
     int32_t least =
-        doubt_slot(state, own) > NMR_DOUBT_CLEAR ? 2 * NMR_DOUBT_CLEAR : NMR_DOUBT_CLEAR;
+        doubt_slot(state, own) >= 2 * NMR_DOUBT_CLEAR ? 2 * NMR_DOUBT_CLEAR : NMR_DOUBT_CLEAR;
     const sharing *shared = &state->shared[column];
     if (own >= state->orphans.count && shared->second_doubt - shared->doubt < least) {
         least = shared->second_doubt - shared->doubt;

@@ -27,7 +27,7 @@ typedef enum nmr_trap_kind {
     NMR_TRAP_INTRINSIC,
     NMR_TRAP_BIMORPHIC,
     NMR_TRAP_OTHER,
-    NMR_TRAP_PREDICATE, /* a later reason that only asks for a recompilation */
+    NMR_TRAP_PREDICATE, /* or a speculation: a later reason that may recompile */
 } nmr_trap_kind;
 
 /* A cell whose value a trap takes over. */

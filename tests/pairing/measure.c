@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "hooks/replay.h"
+#include "loader/analysis/passes.h"
 #include "nmreplay/replay.h"
 
 typedef enum verdict {
@@ -17,6 +18,7 @@ typedef enum verdict {
     UNPAIRED,
     SPURIOUS,
     RIGHT_WITH_RIVAL, /* counted under RIGHT too */
+    NEVER_NULL,       /* counted under UNPAIRED too: the code has already used the base */
     MISREAD,          /* a printed entry that the real table lacks */
     VERDICTS,
 } verdict;
@@ -102,6 +104,9 @@ static bool measure(tally *all, const nmr_nmethod *nmethod, nmr_error *error) {
         }
         counts[found]++;
         counts[RIGHT_WITH_RIVAL] += found == RIGHT && site->check_rival != NMR_NO_OFFSET;
+        counts[NEVER_NULL] += found == UNPAIRED && site->memory != NULL &&
+                              nmr_site_reachable(analysis, site) &&
+                              nmr_base_known_not_null(analysis, site);
         if (found != RIGHT) {
             fprintf(stderr, "%s %" PRId64 " %s (%u bytes) +0x%x: %s: +0x%x for +0x%" PRIx64 "\n",
                     nmr_compiler_name(info->compiler), info->id, info->method, info->code_size,
