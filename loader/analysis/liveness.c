@@ -96,7 +96,8 @@ static void size_frame(nmr_analysis *analysis) {
             highest = site->depth + memory->value;
         }
     }
-    lowest -= lowest % NMR_CELL_SIZE;
+    /* To copy 4 bytes between stack slots, C2 parks rax in the word below rsp. */
+    lowest -= lowest % NMR_CELL_SIZE + NMR_WORD;
     size_t cells = (size_t)(highest + NMR_WORD - lowest) / NMR_CELL_SIZE;
     const size_t affordable = MAX_BLOCK_CELLS / (analysis->blocks.count + 1);
     cells = cells < MAX_STACK_CELLS ? cells : MAX_STACK_CELLS;
@@ -133,7 +134,9 @@ uint32_t nmr_operand_cell(const nmr_analysis *analysis, const nmr_site *site,
         return NMR_NONE;
     }
     const nmr_location slot = {NMR_LOCATION_STACK, (int32_t)operand->value};
-    return nmr_cell_of(analysis, slot, site->depth);
+    /* A pop works out its operand's address after it has moved rsp. */
+    const bool pops = site->instruction.mnemonic == ZYDIS_MNEMONIC_POP;
+    return nmr_cell_of(analysis, slot, pops ? depth_after(site) : site->depth);
 }
 
 bool nmr_zeroes_register(const nmr_instruction *instruction) {

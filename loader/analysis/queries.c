@@ -36,7 +36,7 @@ uint32_t nmr_cell_of(const nmr_analysis *analysis, nmr_location location, int32_
         return vector ? NMR_FIRST_VECTOR_CELL + number : number;
     }
     const int64_t bytes = (int64_t)depth + location.index - analysis->lowest_depth;
-    if (depth == NMR_UNKNOWN_DEPTH || location.index < 0 || bytes < 0 ||
+    if (depth == NMR_UNKNOWN_DEPTH || location.index < -NMR_WORD || bytes < 0 ||
         bytes % NMR_CELL_SIZE != 0 ||
         NMR_FIRST_STACK_CELL + bytes / NMR_CELL_SIZE >= analysis->cell_count) {
         return NMR_NONE;
