@@ -4,6 +4,7 @@
 
 enum {
     MAX_PATH = 256,
+    BORROWING_MOVES = 2,
     POST_CALL_NOP_SIZE = 8,
     ACTION_BITS = 3,
     REASON_MASK = 31,
@@ -34,8 +35,12 @@ static uint32_t source_of(const nmr_analysis *analysis, const path *way, size_t 
     for (size_t i = end; i-- > 0 && cell != NMR_NONE;) {
         const nmr_site *site = way->sites[i];
         const nmr_operand *operands = site->instruction.operands;
-        if (site->instruction.operand_count > 0 && operands[0].written &&
+        if (site->instruction.mnemonic == ZYDIS_MNEMONIC_POP && i > 0 &&
             nmr_operand_cell(analysis, site, &operands[0]) == cell) {
+            const nmr_site *push = way->sites[--i];
+            cell = nmr_operand_cell(analysis, push, &push->instruction.operands[0]);
+        } else if (site->instruction.operand_count > 0 && operands[0].written &&
+                   nmr_operand_cell(analysis, site, &operands[0]) == cell) {
             const bool copies = site->instruction.operand_count == 2 && !operands[0].read;
             cell = copies ? nmr_operand_cell(analysis, site, &operands[1]) : NMR_NONE;
         }
@@ -57,6 +62,7 @@ static nmr_kept_cell describe_cell(const nmr_analysis *analysis, const nmr_conti
         const uint32_t saved = nmr_operand_cell(analysis, site, &site->instruction.operands[0]);
         kept.primitive |= site->instruction.operand_count == 2 &&
                           (saved == NMR_RBP || saved >= NMR_FIRST_STACK_CELL) &&
+                          site->instruction.operands[0].value >= 0 &&
                           source_of(analysis, way, way->count, saved) == cell;
     }
     return kept;
@@ -81,6 +87,22 @@ static nmr_trap_kind kind_of(const nmr_analysis *analysis, const path *way) {
     return NMR_TRAP_OTHER;
 }
 
+/* To copy between stack slots C2 borrows rax, and parks whatever it holds below the stack. */
+static bool only_parks_rax(const path *way) {
+    bool parks = false;
+    for (size_t i = 0; i < way->count; i++) {
+        const nmr_instruction *instruction = &way->sites[i]->instruction;
+        const nmr_operand *memory = nmr_memory_operand(instruction);
+        if (memory != NULL && memory->base == NMR_RSP && memory->value < 0) {
+            parks = true;
+            i += memory->written ? BORROWING_MOVES : 0;
+        } else if ((instruction->gprs_read >> NMR_RAX & 1) != 0) {
+            return false;
+        }
+    }
+    return parks;
+}
+
 static void describe(nmr_analysis *analysis, nmr_continuation *target) {
     path way;
     follow(analysis, target, &way);
@@ -88,7 +110,7 @@ static void describe(nmr_analysis *analysis, nmr_continuation *target) {
     target->scope = nmr_scope_at(analysis->nmethod, nmr_site_end(target->call));
     for (uint32_t cell = 0; cell < analysis->cell_count; cell++) {
         if (nmr_cell_in(target->block->live_in, cell) && cell != NMR_RSP &&
-            cell != NMR_THREAD_REGISTER) {
+            cell != NMR_THREAD_REGISTER && (cell != NMR_RAX || !only_parks_rax(&way))) {
             NMR_PUSH(analysis->arena, target->kept, describe_cell(analysis, target, &way, cell));
         }
     }

@@ -8,18 +8,37 @@ enum {
     MAX_PHI_DEPTH = 3,
 };
 
+/* An object, or the class of a mirror, which is null for a primitive type. No mark word or lock. */
+static bool may_be_checked(const nmr_analysis *analysis, uint32_t id) {
+    const nmr_def *root = nmr_def_of(analysis, id);
+    const nmr_site *load = nmr_def_load(analysis, id);
+    if (id == analysis->entry_defs[NMR_RSP]) {
+        return false;
+    }
+    if (load == NULL) {
+        return (root->holds & NMR_HOLDS_OBJECT) != 0 ||
+               (root->op == NMR_DEF_MERGE && (root->holds & NMR_HOLDS_CLASS) == 0);
+    }
+    const bool from_object = (nmr_holds_of(analysis, load->address.root) & NMR_HOLDS_OBJECT) != 0;
+    if ((root->holds & NMR_HOLDS_CLASS) != 0) {
+        return from_object && root->size == NMR_WORD && load->address.offset > NMR_WORD;
+    }
+    return !from_object || load->address.variable || load->address.offset != 0;
+}
+
 static bool faults_on_null(const nmr_analysis *analysis, const nmr_site *site) {
-    const nmr_def *root = nmr_def_of(analysis, site->address.root);
-    const bool object = (root->holds & NMR_HOLDS_OBJECT) != 0 ||
-                        ((root->op == NMR_DEF_LOAD || root->op == NMR_DEF_MERGE) &&
-                         (root->holds & NMR_HOLDS_CLASS) == 0);
-    return site->memory != NULL && site->poll == NMR_POLL_NONE && object &&
-           site->address.offset >= 0 && site->address.offset < NMR_PAGE_SIZE;
+    const bool sets_header =
+        site->memory != NULL && site->memory->written && site->address.offset == 0;
+    return site->memory != NULL && site->poll == NMR_POLL_NONE && !sets_header &&
+           may_be_checked(analysis, site->address.root) && site->address.offset >= 0 &&
+           site->address.offset < NMR_PAGE_SIZE;
 }
 
 bool nmr_may_lack_entry(const nmr_analysis *analysis, const nmr_site *site) {
     const uint32_t alignment = analysis->nmethod->gaps.implicit_check_alignment;
-    return site->check_target == NMR_NO_OFFSET && !site->check_deoptimizes &&
+    /* The inline cache check, before the verified entry, has no frame to go on in. */
+    return site->offset >= analysis->nmethod->verified_entry &&
+           site->check_target == NMR_NO_OFFSET && !site->check_deoptimizes &&
            (alignment == 0 || site->offset % alignment != 0);
 }
 
