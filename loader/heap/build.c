@@ -43,6 +43,7 @@ static nmr_object *place(nmr_heap *heap, nmr_value *value, const nmr_shape *shap
     if (form->kind == NMR_VALUE_OBJECT) {
         object.size = address != 0 ? CONSTANT_EXTENT : instance_size(heap, form);
         object.open = true;
+        object.string = value->kind == NMR_VALUE_STRING;
     } else {
         const bool wide = shape != NULL && shape->element_size == NMR_WORD &&
                           nmr_heap_fits_reference(heap, NMR_WORD);

@@ -52,7 +52,8 @@ struct nmr_object {
     uint32_t element_size;
     uint32_t data_offset;
     uint64_t length;
-    bool open; /* it has bytes that are not defined yet */
+    bool open;   /* it has bytes that are not defined yet */
+    bool string; /* built from text, so it has no other fields */
     bool freed;
 };
 

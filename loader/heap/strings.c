@@ -5,7 +5,7 @@
 
 enum {
     FIRST_JDK_WITH_CODER = 9,
-    FIRST_JDK_WITH_REFERENCES_LAST = 15,
+
     LATIN1 = 0,
     UTF16 = 1,
     HIGHEST_LATIN1 = 0xff,
@@ -29,7 +29,7 @@ static string_layout layout_of(const nmr_image *image) {
     const uint32_t first = image->layout.first_field;
     const uint32_t reference = image->layout.reference_size;
     const uint32_t hash_size = sizeof(int32_t);
-    if (jdk >= FIRST_JDK_WITH_REFERENCES_LAST) {
+    if (jdk >= NMR_FIRST_JDK_WITH_REFERENCES_LAST) {
         return (string_layout){align(first + 2 * hash_size, reference), first, first + hash_size};
     }
     const uint32_t value = align(first, reference);

@@ -64,6 +64,13 @@ static bool write_invented(nmr_heap *heap, const nmr_cell *cell, nmr_value *valu
 
 static bool invent_field(nmr_heap *heap, nmr_object *object, uint32_t offset, uint32_t size,
                          const nmr_site *site, nmr_error *error) {
+    if (object->string) {
+        return nmr_fail(error, NMR_ERROR_INPUT,
+                        "%s is a string, but the code reads it at @%u, where a string has no "
+                        "field. If it is one, pin the layout with --vm compact_headers=, "
+                        "compressed_class_pointers= or compressed_oops=",
+                        nmr_path_text(heap->arena, object->path), offset);
+    }
     const nmr_shape_slot *slot = nmr_shape_slot_at(object->shape, offset, size);
     const nmr_shape *content = slot != NULL ? slot->content : NULL;
     nmr_cell cell = {object, offset, size, nmr_heap_type(heap, content, size)};

@@ -33,21 +33,30 @@ static void consider(search *wanted, const nmr_site *site) {
 }
 
 /*
- * C1 notes every bytecode, so all the code since the note before is this bytecode's. C2 leaves many
- * instructions without a note, so only the last one counts: the access, or the expansion of what it
- * loaded.
+ * C1 notes every bytecode and C2 every store, so such an access lies in the code since the note
+ * before, unless that note has claimed it. C2 leaves many loads without a note, so for those only
+ * the last instruction counts: the load, or a copy or expansion of what it loaded.
  */
-static void search_range(search *wanted, uint32_t start, const nmr_scope *scope) {
+static void search_range(search *wanted, const nmr_scope *before, const nmr_scope *scope,
+                         const nmr_field_name *names) {
     const nmr_analysis *analysis = wanted->analysis;
-    const bool whole_range = analysis->nmethod->info.compiler == NMR_COMPILER_C1;
-    for (uint32_t offset = start; offset < scope->latest_offset; offset++) {
+    const bool whole_range = wanted->stores || analysis->nmethod->info.compiler == NMR_COMPILER_C1;
+    for (uint32_t offset = before != NULL ? before->offset : 0; offset < scope->latest_offset;
+         offset++) {
         const nmr_site *site = nmr_site_at(analysis, offset);
         if (site == NULL || (!whole_range && nmr_site_end(site) < scope->offset)) {
             continue;
         }
-        consider(wanted, site);
+        const nmr_field_name *known = &names[site - analysis->sites.items];
+        if (before == NULL || offset >= before->latest_offset || known->name == NULL ||
+            known->guessed) {
+            consider(wanted, site);
+        }
         const nmr_origin *result = &nmr_def_of(analysis, site->result)->origin;
-        if (!whole_range && !wanted->stores && site->memory == NULL && result->shift > 0) {
+        const bool reference = (nmr_holds_of(analysis, site->result) & NMR_HOLDS_OBJECT) != 0;
+        if (!whole_range && site->memory == NULL && reference && result->offset == 0 &&
+            !result->variable && nmr_def_load(analysis, result->root) != NULL &&
+            names[nmr_def_of(analysis, result->root)->site].name == NULL) {
             consider(wanted, nmr_def_load(analysis, result->root));
         }
     }
@@ -121,7 +130,7 @@ nmr_field_name *nmr_find_field_names(const nmr_analysis *analysis, const nmr_pro
         const nmr_scope *scope = &nmethod->scopes.items[i];
         search wanted = {.analysis = analysis, .profile = profile};
         if (start_search(&wanted, scope) && nmr_oop_map_at(nmethod, scope->offset) == NULL) {
-            search_range(&wanted, i > 0 ? scope[-1].offset : nmethod->verified_entry, scope);
+            search_range(&wanted, i > 0 ? scope - 1 : NULL, scope, names);
         }
         if (wanted.found != NULL && !wanted.ambiguous) {
             names[wanted.found - analysis->sites.items] = (nmr_field_name){.name = scope->operand};

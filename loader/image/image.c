@@ -162,17 +162,31 @@ static nmr_presence presence_of(const nmr_profile *profile, nmr_vm_key key) {
     return profile->value[key] ? NMR_PRESENCE_YES : NMR_PRESENCE_NO;
 }
 
+static bool same_types(const nmr_signature *a, const nmr_signature *b) {
+    bool same = a->result.type == b->result.type && a->parameters.count == b->parameters.count;
+    for (size_t i = 0; same && i < a->parameters.count; i++) {
+        same = a->parameters.items[i].type == b->parameters.items[i].type;
+    }
+    return same;
+}
+
+/* The input's own signature stands. One that is given beside it may differ only in its classes. */
 static bool take_signature(nmr_image *image, nmr_arena *arena, const char *given,
                            nmr_error *error) {
     const nmr_nmethod_info *info = &image->nmethod->info;
-    if (given != NULL && info->signature != NULL &&
-        !nmr_text_equals(nmr_text_of(given), info->signature)) {
-        return nmr_fail_at(error, info->file, info->line, "%s has the signature %s, not %s",
-                           info->method, info->signature, given);
+    if (given != NULL && !nmr_signature_parse(arena, given, &image->signature, error)) {
+        return false;
     }
-    const char *descriptor = given != NULL ? given : info->signature;
-    return descriptor == NULL || nmr_signature_parse(arena, descriptor, &image->signature, error) ||
-           (given == NULL && nmr_error_locate(error, info->file, info->line));
+    if (info->signature == NULL) {
+        return true;
+    }
+    const nmr_signature stated = image->signature;
+    if (!nmr_signature_parse(arena, info->signature, &image->signature, error)) {
+        return nmr_error_locate(error, info->file, info->line);
+    }
+    return given == NULL || same_types(&stated, &image->signature) ||
+           nmr_fail_at(error, info->file, info->line, "%s has the signature %s, not %s",
+                       info->method, info->signature, given);
 }
 
 bool nmr_image_build(nmr_image *image, nmr_arena *arena, const nmr_nmethod *nmethod,

@@ -1,4 +1,6 @@
 /* Finds the form of the object header, and how class pointers are compressed. */
+#include <string.h>
+
 #include "loader/profile/infer.h"
 
 enum {
@@ -134,6 +136,26 @@ static void infer_from_arrays(nmr_profile *profile, const nmr_analysis *analysis
     }
 }
 
+/* A string's one reference follows two words of other fields, and is to an array. */
+static void infer_from_string(nmr_profile *profile, const nmr_analysis *analysis,
+                              const nmr_site *site, bool *indexed) {
+    const nmr_declared_type *declared = nmr_def_of(analysis, site->address.root)->declared;
+    if (declared == NULL || declared->class_name == NULL ||
+        strcmp(declared->class_name, "java.lang.String") != 0 || site->address.variable ||
+        (nmr_holds_of(analysis, site->loaded) & NMR_HOLDS_OBJECT) == 0 ||
+        site->address.offset <= MARK_SIZE) {
+        return;
+    }
+    indexed[site->loaded] = true;
+    const int64_t first_field = site->address.offset - NMR_WORD;
+    if (site->memory->size < NMR_WORD &&
+        profile->value[NMR_VM_JDK] >= NMR_FIRST_JDK_WITH_REFERENCES_LAST) {
+        nmr_infer_at(profile, NMR_VM_COMPACT_HEADERS, first_field == MARK_SIZE, site);
+        nmr_infer_at(profile, NMR_VM_COMPRESSED_CLASS_POINTERS, first_field < WIDE_LENGTH_OFFSET,
+                     site);
+    }
+}
+
 static void infer_decoding(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site,
                            nmr_origin origin) {
     if (origin.root != 0 && !origin.variable &&
@@ -172,6 +194,7 @@ void nmr_infer_headers(nmr_profile *profile, const nmr_analysis *analysis) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
         infer_from_class_use(profile, analysis, site);
+        infer_from_string(profile, analysis, site, indexed);
         indexed[site->address.root] |= site->address.variable && site->address.offset > 0 &&
                                        !nmr_is_new_object(profile, analysis, site->address.root);
     }
