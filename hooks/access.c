@@ -78,6 +78,7 @@ static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *ob
     }
     if (object->klass == NULL && object->kind == NMR_OBJECT_INSTANCE &&
         reads_class(run, target->offset, access->size) &&
+        nmr_heap_defined(&run->heap, access->address, access->size) == 0 &&
         !nmr_run_require(run, nmr_heap_decide_class(&run->heap, object, run->error))) {
         return false;
     }

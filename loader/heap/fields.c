@@ -204,6 +204,13 @@ static const nmr_shape_slot *find_named(nmr_heap *heap, const nmr_object *object
     return slot;
 }
 
+/* Code that does not show the form of the header may be for compact ones. */
+static uint32_t lowest_offset(const nmr_image *image) {
+    const bool open = !nmr_profile_knows(&image->profile, NMR_VM_COMPACT_HEADERS) &&
+                      image->profile.value[NMR_VM_JDK] >= NMR_FIRST_JDK_WITH_COMPACT_HEADERS;
+    return open ? NMR_WORD : image->layout.first_field;
+}
+
 bool nmr_resolve_field(nmr_heap *heap, const nmr_object *object, const nmr_value_field *written,
                        nmr_field *field, const nmr_shape **content, nmr_error *error) {
     const nmr_image *image = heap->image;
@@ -222,11 +229,9 @@ bool nmr_resolve_field(nmr_heap *heap, const nmr_object *object, const nmr_value
         own != NULL && (slot == NULL || slot->name == NULL || own->size == slot->size) ? own : slot;
     field->name = field->name == NULL && slot != NULL ? slot->name : field->name;
     *content = slot != NULL ? slot->content : NULL;
-    if (field->offset < image->layout.first_field || field->offset > MAX_FIELD_OFFSET) {
-        nmr_fail(error, NMR_ERROR_INPUT, "fields start at @%u here%s", image->layout.first_field,
-                 nmr_profile_knows(&image->profile, NMR_VM_COMPACT_HEADERS)
-                     ? ""
-                     : "; with compact object headers, add --vm compact_headers=true");
+    if (field->offset < lowest_offset(image) || field->offset > MAX_FIELD_OFFSET) {
+        nmr_fail(error, NMR_ERROR_INPUT, "fields lie from @%u to @%d here", lowest_offset(image),
+                 MAX_FIELD_OFFSET);
     } else if (choose_type(heap, object, written->value, slot, field, error)) {
         return true;
     }

@@ -36,7 +36,8 @@ static nmr_step named(const char *name) {
 nmr_step nmr_heap_step(nmr_heap *heap, nmr_object *object, int64_t offset, const char *field_name) {
     const nmr_layout *layout = &heap->image->layout;
     nmr_heap_settle(heap, object);
-    if (object->kind != NMR_OBJECT_NATIVE && offset >= 0 && offset < layout->first_field) {
+    if (object->kind != NMR_OBJECT_NATIVE && offset >= 0 && offset < layout->first_field &&
+        nmr_object_field(object, (uint64_t)offset) == NULL) {
         return named(offset == 0 ? "<mark>" : "<class>");
     }
     if (object->kind == NMR_OBJECT_ARRAY && offset == layout->first_field) {

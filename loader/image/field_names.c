@@ -47,6 +47,16 @@ static void search_range(search *wanted, const nmr_scope *before, const nmr_scop
         if (site == NULL || (!whole_range && nmr_site_end(site) < scope->offset)) {
             continue;
         }
+        /* Shenandoah's barrier follows the load, and tests a flag of the thread. */
+        const nmr_site *test =
+            site->instruction.flow == NMR_FLOW_BRANCH && site > analysis->sites.items + 1 ? site - 1
+                                                                                          : site;
+        if (!whole_range && test > analysis->sites.items && nmr_site_in_thread(analysis, test) &&
+            nmr_profile_knows(wanted->profile, NMR_VM_GC_STATE) &&
+            test->address.offset == wanted->profile->value[NMR_VM_GC_STATE] &&
+            (nmr_holds_of(analysis, test[-1].result) & NMR_HOLDS_OBJECT) != 0) {
+            consider(wanted, nmr_def_load(analysis, nmr_root_of(analysis, test[-1].result)));
+        }
         const nmr_field_name *known = &names[site - analysis->sites.items];
         if (before == NULL || offset >= before->latest_offset || known->name == NULL ||
             known->guessed) {

@@ -4,13 +4,14 @@
 #include "loader/profile/infer.h"
 
 enum {
-    FIRST_JDK_WITH_COMPACT_HEADERS = 24,
+
     MARK_SIZE = 8,
     MARK_HIGH_HALF = 4,
     HIGH_HALF_SHIFT = NMR_COMPACT_KLASS_SHIFT - 32,
     COMPACT_KLASS_ALIGNMENT_BITS = 10,
     USUAL_LENGTH_OFFSET = 12,
     WIDE_LENGTH_OFFSET = 16,
+    FIRST_SUPERTYPE_OFFSET = 32, /* in a Klass */
     UNLOCKED_MARK = 1,
 };
 
@@ -97,13 +98,30 @@ static bool is_array(const nmr_analysis *analysis, uint32_t root, const bool *in
            (indexed[root] || (declared != NULL && nmr_text_ends_with(nmr_text_of(declared), "]")));
 }
 
+/* A whole word after the mark is a class pointer in an array, or where supertypes are read from it.
+ */
+static void infer_wide_class_word(nmr_profile *profile, const nmr_analysis *analysis,
+                                  const nmr_site *site, const bool *indexed) {
+    const nmr_site *load = nmr_def_load(analysis, site->address.root);
+    if (site->loaded != 0 && at_fixed_offset(site, MARK_SIZE) && site->memory->size == NMR_WORD &&
+        nmr_site_in_object(profile, analysis, site) &&
+        is_array(analysis, site->address.root, indexed)) {
+        infer_class_word(profile, site);
+    } else if (site->loaded != 0 && at_fixed_offset(load, MARK_SIZE) &&
+               load->memory->size == NMR_WORD && nmr_site_in_object(profile, analysis, load) &&
+               analysis->compressed_oops != NMR_PRESENCE_NO && site->memory->size == NMR_WORD &&
+               !site->address.variable && site->address.offset >= FIRST_SUPERTYPE_OFFSET) {
+        infer_class_word(profile, load);
+    }
+}
+
 /* Where nothing uses the word after the mark as a class, whatever does use it makes it a field. */
 static void infer_from_fields(nmr_profile *profile, const nmr_analysis *analysis,
                               const bool *indexed) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
         const int64_t offset = site->address.offset;
-        if (profile->value[NMR_VM_JDK] >= FIRST_JDK_WITH_COMPACT_HEADERS &&
+        if (profile->value[NMR_VM_JDK] >= NMR_FIRST_JDK_WITH_COMPACT_HEADERS &&
             !nmr_profile_knows(profile, NMR_VM_COMPACT_HEADERS) &&
             nmr_site_in_object(profile, analysis, site) && !site->address.variable &&
             offset >= MARK_SIZE && offset < USUAL_LENGTH_OFFSET &&
@@ -197,6 +215,9 @@ void nmr_infer_headers(nmr_profile *profile, const nmr_analysis *analysis) {
         infer_from_string(profile, analysis, site, indexed);
         indexed[site->address.root] |= site->address.variable && site->address.offset > 0 &&
                                        !nmr_is_new_object(profile, analysis, site->address.root);
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        infer_wide_class_word(profile, analysis, &analysis->sites.items[i], indexed);
     }
     infer_from_fields(profile, analysis, indexed);
     infer_from_arrays(profile, analysis, indexed);

@@ -64,7 +64,8 @@ typedef enum nmr_gc {
 enum {
     NMR_THREAD_SIZE = 0x4000,                /* more than any JavaThread */
     NMR_FIRST_JDK_WITH_REFERENCES_LAST = 15, /* among the fields of an object */
-    NMR_COMPACT_KLASS_SHIFT = 42,            /* in the mark word */
+    NMR_FIRST_JDK_WITH_COMPACT_HEADERS = 24,
+    NMR_COMPACT_KLASS_SHIFT = 42, /* in the mark word */
 };
 
 /* The user's word that one class extends or implements another. */
