@@ -77,6 +77,18 @@ static uint32_t dimensions_of(const nmr_class *klass) {
     return count;
 }
 
+/* Each array inside another stands for at least one instruction. */
+static bool affordable(const nmr_run *run, const int32_t *lengths, uint32_t rank) {
+    uint64_t level = 1;
+    uint64_t total = run->heap.objects.count;
+    for (uint32_t i = 0; i + 1 < rank && total < NMR_MAX_OBJECTS; i++) {
+        level *= (uint64_t)lengths[i];
+        total += level;
+    }
+    return rank == 1 ||
+           (total < NMR_MAX_OBJECTS && total - run->heap.objects.count <= run->request.budget);
+}
+
 bool nmr_new_array(nmr_run *run) {
     const nmr_stub *stub = run->site->stub;
     const bool listed = stub->kind == NMR_STUB_NEW_MULTI_ARRAY;
@@ -99,6 +111,10 @@ bool nmr_new_array(nmr_run *run) {
         if (lengths[i] < 0) {
             return nmr_throw(run, "java.lang.NegativeArraySizeException", true);
         }
+    }
+    if (!affordable(run, lengths, rank)) {
+        return nmr_run_stop(run, NMR_OUTCOME_LIMIT,
+                            "the array holds more arrays than the heap or the budget allows");
     }
     return hand_over(run, make_array(run, klass, lengths, rank));
 }

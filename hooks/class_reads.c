@@ -194,7 +194,8 @@ static bool word_at_known_offset(nmr_run *run, const nmr_class *klass, uint64_t 
         return compared_with_class(run);
     } else if (offset == ELEMENT_KLASS && element != NULL) {
         const nmr_class *found = nmr_class_named(&run->heap.classes, element, run->error);
-        *word = nmr_run_require(run, found != NULL) ? found->address : 0;
+        nmr_run_require(run, found != NULL);
+        *word = found != NULL ? found->address : 0;
     } else {
         return false;
     }

@@ -11,6 +11,8 @@ enum {
     MAX_ARGUMENTS = 255,
     INLINE_CACHE_CLASS = 8, /* in a CompiledICData */
     INITIAL_FLAGS = 0x202,
+    UNSET_STACK_SIZE = 1024,
+    UNSET_STACK_BYTE = 0xde,
 };
 
 uint64_t nmr_run_read(nmr_run *run, nmr_location location) {
@@ -162,6 +164,18 @@ static bool add_argument(nmr_run *run, nmr_value *value, nmr_argument_cursor *cu
     return NMR_PUSH(run->arena, run->arguments, argument) || nmr_fail_memory(run->error);
 }
 
+/* With no signature, an int that was written for a double goes to the wrong register. */
+static void note_guessed_parameters(nmr_run *run) {
+    nmr_buffer types = {.arena = run->arena};
+    for (size_t i = run->analysis->arguments.count; i < run->arguments.count; i++) {
+        nmr_buffer_format(&types, "%s%s", types.length > 0 ? ", " : "",
+                          nmr_type_name(run->arguments.items[i].type));
+    }
+    if (types.length > 0) {
+        nmr_heap_note_invention(&run->heap, "parameter types", nmr_buffer_string(&types));
+    }
+}
+
 static bool pass_arguments(nmr_run *run, nmr_value *const *values) {
     const nmr_analysis *analysis = run->analysis;
     const nmr_nmethod_info *info = &analysis->nmethod->info;
@@ -183,10 +197,12 @@ static bool pass_arguments(nmr_run *run, nmr_value *const *values) {
             return false;
         }
     }
+    note_guessed_parameters(run);
     return true;
 }
 
-static bool set_static(nmr_run *run, const char *text, nmr_value *value) {
+/* A whole constant is given so that its label can stand for it. That comes before the arguments. */
+static bool set_static(nmr_run *run, const char *text, nmr_value *value, bool whole_constants) {
     NMR_ARRAY(const char *) names = {0};
     for (size_t i = 0; i < run->heap.constants.count; i++) {
         NMR_PUSH(run->arena, names, run->heap.constants.items[i]->path.step.name);
@@ -198,15 +214,31 @@ static bool set_static(nmr_run *run, const char *text, nmr_value *value) {
     if (!nmr_place_parse(run->arena, text, names.items, names.count, &place, run->error)) {
         return false;
     }
-    if (place.steps.count != 1 || place.steps.items[0].kind == NMR_STEP_INDEX ||
-        place.steps.items[0].number > UINT32_MAX) {
-        return nmr_fail(run->error, NMR_ERROR_INPUT, "expected Class.field or Class.@offset");
-    }
-    const nmr_step step = place.steps.items[0];
     nmr_object *holder = run->heap.constants.items[place.root];
+    const bool open = holder->kind == NMR_OBJECT_INSTANCE && !holder->string;
+    if (place.steps.count == 0 && value->kind == NMR_VALUE_OBJECT && open) {
+        return !whole_constants || nmr_heap_build_constant(&run->heap, holder, value, run->error);
+    }
+    const nmr_step step =
+        place.steps.count == 1 ? place.steps.items[0] : (nmr_step){.kind = NMR_STEP_INDEX};
+    if (step.kind == NMR_STEP_INDEX || step.number > UINT32_MAX || !open) {
+        return nmr_fail(run->error, NMR_ERROR_INPUT,
+                        "expected Class.field, Class.@offset, or a constant and an object for it");
+    }
     nmr_value_field field = {step.name, step.kind == NMR_STEP_OFFSET, (uint32_t)step.number, value};
-    return nmr_heap_build_field(&run->heap, holder, &field, run->error) &&
-           (NMR_PUSH(run->arena, holder->initial->fields, field) || nmr_fail_memory(run->error));
+    return whole_constants ||
+           (nmr_heap_build_field(&run->heap, holder, &field, run->error) &&
+            (NMR_PUSH(run->arena, holder->initial->fields, field) || nmr_fail_memory(run->error)));
+}
+
+static bool set_statics(nmr_run *run, nmr_value *const *values, bool whole_constants) {
+    const nmr_case *input = run->request.input;
+    for (size_t i = 0; i < input->static_count; i++) {
+        if (!set_static(run, input->statics[i].place, values[i], whole_constants)) {
+            return nmr_error_prefix(run->error, "static %s", input->statics[i].place);
+        }
+    }
+    return true;
 }
 
 /* Every literal is parsed before any is built, because one may use a label that another defines. */
@@ -217,25 +249,22 @@ static bool build_values(nmr_run *run) {
     if (values == NULL) {
         return nmr_fail_memory(run->error);
     }
-    for (size_t i = 0; i < input->arg_count + input->static_count; i++) {
-        const nmr_static *field =
-            i >= input->arg_count ? &input->statics[i - input->arg_count] : NULL;
-        values[i] = nmr_value_parse(run->arena, field != NULL ? field->value : input->args[i],
-                                    &run->heap.labels, run->error);
+    nmr_value **statics = values + input->arg_count;
+    for (size_t i = 0; i < input->arg_count; i++) {
+        values[i] = nmr_value_parse(run->arena, input->args[i], &run->heap.labels, run->error);
         if (values[i] == NULL) {
-            return field != NULL ? nmr_error_prefix(run->error, "static %s", field->place)
-                                 : nmr_error_prefix(run->error, "argument %zu", i + 1);
+            return nmr_error_prefix(run->error, "argument %zu", i + 1);
         }
     }
-    if (!nmr_labels_check(&run->heap.labels, run->error) || !pass_arguments(run, values)) {
-        return false;
-    }
     for (size_t i = 0; i < input->static_count; i++) {
-        if (!set_static(run, input->statics[i].place, values[input->arg_count + i])) {
+        statics[i] =
+            nmr_value_parse(run->arena, input->statics[i].value, &run->heap.labels, run->error);
+        if (statics[i] == NULL) {
             return nmr_error_prefix(run->error, "static %s", input->statics[i].place);
         }
     }
-    return true;
+    return nmr_labels_check(&run->heap.labels, run->error) && set_statics(run, statics, true) &&
+           pass_arguments(run, values) && set_statics(run, statics, false);
 }
 
 /* The class that the call site expects: in rax up to JDK 22, and behind it after that. */
@@ -275,15 +304,9 @@ static const char *obstacle(const nmr_image *image) {
     if (image->nmethod->info.osr) {
         return "an OSR nmethod is entered with the interpreter's locals, which cannot be given";
     }
-    if (image->profile.value[NMR_VM_GC] == NMR_GC_Z &&
-        !nmr_profile_knows(&image->profile, NMR_VM_BAD_MASK)) {
-        for (size_t i = 0; i < image->nmethod->relocations.count; i++) {
-            if (image->nmethod->relocations.items[i].kind == NMR_RELOCATION_BARRIER) {
-                return "the coloured pointers of generational ZGC are not modelled";
-            }
-        }
-    }
-    return NULL;
+    return image->profile.value[NMR_VM_COLOURED_POINTERS]
+               ? "the coloured pointers of generational ZGC are not modelled"
+               : NULL;
 }
 
 bool nmr_enter(nmr_run *run) {
@@ -295,6 +318,11 @@ bool nmr_enter(nmr_run *run) {
     for (uint32_t gpr = 0; gpr < NMR_GPR_COUNT; gpr++) {
         cpu->gpr[gpr] = UNSET_REGISTER + gpr;
     }
+    for (uint32_t i = 0; i < NMR_VECTOR_COUNT; i++) {
+        cpu->vector[i].u64[0] = UNSET_REGISTER;
+    }
+    nmr_memory_fill(run->memory, image->entry_rsp - UNSET_STACK_SIZE, UNSET_STACK_BYTE,
+                    UNSET_STACK_SIZE);
     cpu->gpr[NMR_RSP] = image->entry_rsp;
     cpu->gpr[NMR_THREAD_REGISTER] = image->thread;
     cpu->gpr[NMR_HEAP_BASE_REGISTER] = (uint64_t)image->profile.value[NMR_VM_OOP_BASE];

@@ -10,6 +10,13 @@ bool nmr_return(nmr_run *run) {
         return nmr_run_stop(run, NMR_OUTCOME_FAULT,
                             "the method returns with rsp off by %" PRId64 " bytes", imbalance);
     }
+    const nmr_signature *signature = run->analysis->signature;
+    const uint64_t rax = nmr_machine_gpr(run->machine, NMR_RAX);
+    if (signature != NULL && signature->result.type == NMR_TYPE_REFERENCE && rax != 0 &&
+        nmr_heap_referent(&run->heap, NMR_TYPE_REFERENCE, rax, NMR_WORD) == NULL) {
+        return nmr_run_stop(run, NMR_OUTCOME_FAULT,
+                            "the method returns 0x%" PRIx64 ", which is not an object", rax);
+    }
     return nmr_run_emit(run, (nmr_event){.kind = NMR_EVENT_RETURN}) &&
            nmr_run_end(run, NMR_OUTCOME_RETURN);
 }

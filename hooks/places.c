@@ -125,7 +125,8 @@ static bool follow(nmr_run *run, const char *text, nmr_value *value, destination
     if (!nmr_place_parse(&run->text, text, roots.names.items, roots.names.count, &place, error)) {
         return false;
     }
-    *end = (destination){.root = place.root, .root_object = roots.objects.items[place.root]};
+    *end = (destination){.root = place.root};
+    end->root_object = place.root < roots.objects.count ? roots.objects.items[place.root] : NULL;
     nmr_object *object = end->root_object;
     for (size_t i = 0; i < place.steps.count; i++) {
         object = i > 0 ? referent_of(run, &end->cell) : object;

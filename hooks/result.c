@@ -51,9 +51,14 @@ const char *nmr_result_get(nmr_result *result, const char *place, nmr_error *err
     return text;
 }
 
-/* The fields of a constant object are statics. Those of a constant string are not. */
+/* The fields of a constant object are statics. One with a label is given whole, to define that. */
 static void add_statics(nmr_arena *arena, const char *holder, const nmr_value *object,
                         static_list *statics, value_list *values) {
+    if (object != NULL && object->kind == NMR_VALUE_OBJECT && object->label != 0) {
+        NMR_PUSH(arena, *statics, (nmr_static){.place = nmr_arena_string(arena, holder)});
+        NMR_PUSH(arena, *values, object);
+        return;
+    }
     for (size_t i = 0; object != NULL && i < object->fields.count; i++) {
         const nmr_value_field *field = &object->fields.items[i];
         const char *place = field->name != NULL
@@ -97,6 +102,8 @@ static void read_return_value(nmr_run *run, owned_result *owned, nmr_snapshot *s
         const nmr_value *value =
             nmr_snapshot_value(snapshot, type, nmr_returned_bits(run, type), NMR_WORD);
         result->value = value != NULL ? nmr_value_print(&owned->arena, value) : NULL;
+        result->value_name =
+            nmr_heap_brief(&run->heap, &owned->arena, type, nmr_returned_bits(run, type), NMR_WORD);
         add_root(owned, "result", value);
     }
 }
@@ -105,30 +112,33 @@ static void read_heap(nmr_run *run, owned_result *owned) {
     nmr_arena *arena = &owned->arena;
     nmr_result *result = &owned->result;
     nmr_snapshot snapshot = {.heap = &run->heap, .arena = arena};
-    const nmr_roots roots = nmr_run_roots(run, run->arena);
     value_list values = {0};
     static_list statics = {0};
-    for (size_t i = 0; i < roots.names.count && !arena->failed; i++) {
-        const nmr_run_argument *argument =
-            i < run->arguments.count ? &run->arguments.items[i] : NULL;
+    for (size_t i = 0; i < run->arguments.count; i++) {
+        const nmr_run_argument *argument = &run->arguments.items[i];
         const nmr_value *value =
-            argument != NULL
-                ? nmr_snapshot_value(&snapshot, argument->type, argument->bits, NMR_WORD)
-                : nmr_snapshot_object(&snapshot, roots.objects.items[i]);
+            nmr_snapshot_value(&snapshot, argument->type, argument->bits, NMR_WORD);
+        add_root(owned, argument->name, value);
+        NMR_PUSH(arena, values, value);
+    }
+    result->arg_names =
+        nmr_arena_copy(arena, owned->root_names.items, owned->root_names.count, sizeof(char *));
+    result->arg_count = run->arguments.count;
+    read_return_value(run, owned, &snapshot);
+    for (size_t i = 0; i < snapshot.objects.count; i++) {
+        nmr_heap_note_constant_text(&run->heap, snapshot.objects.items[i]);
+    }
+    const nmr_roots roots = nmr_run_roots(run, run->arena);
+    for (size_t i = run->arguments.count; i < roots.names.count; i++) {
+        const nmr_value *value = nmr_snapshot_object(&snapshot, roots.objects.items[i]);
         add_root(owned, roots.names.items[i], value);
-        if (argument != NULL) {
-            NMR_PUSH(arena, values, value);
-        } else if (i < run->arguments.count + run->heap.constants.count) {
+        if (i < run->arguments.count + run->heap.constants.count) {
             add_statics(arena, roots.names.items[i], value, &statics, &values);
         }
     }
     result->args = print_together(arena, &values, &statics);
-    result->arg_names =
-        nmr_arena_copy(arena, owned->root_names.items, owned->root_names.count, sizeof(char *));
-    result->arg_count = run->arguments.count;
     result->statics = statics.items;
     result->static_count = statics.count;
-    read_return_value(run, owned, &snapshot);
 }
 
 static nmr_scheduled_action copy_action(nmr_arena *arena, nmr_scheduled_action planned) {
@@ -153,7 +163,7 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
     }
     for (size_t i = 0; i < run->heap.constants.count; i++) {
         const nmr_object *constant = run->heap.constants.items[i];
-        if (run->image->shapes.constants.items[i].oop.string == NULL) {
+        if (!constant->string) {
             add_statics(arena, constant->path.step.name, constant->initial, &statics, &values);
         }
     }

@@ -85,8 +85,9 @@ typedef struct nmr_result {
     const char *message; /* for a fault, a limit or something unsupported: why; else NULL */
 
     bool return_type_known;
-    const char *value; /* NULL for void, or when the return type is unknown */
-    uint64_t rax;      /* at the return */
+    const char *value;      /* NULL for void, or when the return type is unknown */
+    const char *value_name; /* the same, except that an object goes by its place: this, new1 */
+    uint64_t rax;           /* at the return */
     uint64_t xmm0;
 
     const char *exception;  /* dotted class name, for NMR_OUTCOME_THROW */

@@ -29,23 +29,32 @@ static bool may_be_class_word(const nmr_analysis *analysis, uint32_t def) {
     return load != NULL && !load->address.variable && load->address.offset == KLASS_OFFSET;
 }
 
+/* Nothing but a move or a compare is done to a compressed reference in 32 bits. */
+static bool is_int_arithmetic(const nmr_analysis *analysis, const nmr_def *def) {
+    const bool computes =
+        def->op == NMR_DEF_ADD || def->op == NMR_DEF_SUBTRACT || def->op == NMR_DEF_XOR ||
+        def->op == NMR_DEF_AND || def->op == NMR_DEF_SHIFT_LEFT ||
+        (def->op == NMR_DEF_OTHER && def->site != NMR_NONE &&
+         analysis->sites.items[def->site].instruction.mnemonic == ZYDIS_MNEMONIC_IMUL);
+    return def->op == NMR_DEF_EXTEND || (computes && def->size < NMR_WORD);
+}
+
 static void mark_by_definition(nmr_analysis *analysis, uint32_t id) {
     const nmr_def *def = nmr_def_of(analysis, id);
     const nmr_relocation *note = nmr_def_relocation(analysis, id);
+    const bool expands_class = def->op == NMR_DEF_ADD &&
+                               def->origin.offset >= LOWEST_HEAP_ADDRESS &&
+                               may_be_class_word(analysis, def->origin.root);
     if (def->declared != NULL) {
         mark(analysis, id, holds_of_type(def->declared->type));
     } else if (note != NULL && note->kind == NMR_RELOCATION_OOP) {
         mark(analysis, id, NMR_HOLDS_REFERENCE);
-    } else if (note != NULL && note->kind == NMR_RELOCATION_CLASS) {
+    } else if (expands_class || (note != NULL && note->kind == NMR_RELOCATION_CLASS)) {
         mark(analysis, id, NMR_HOLDS_CLASS);
-    } else if (def->op == NMR_DEF_EXTEND || (def->op == NMR_DEF_ADD && def->size < NMR_WORD)) {
+    } else if (is_int_arithmetic(analysis, def) ||
+               (def->op == NMR_DEF_LOAD && def->size < sizeof(uint32_t))) {
         mark(analysis, def->a, NMR_HOLDS_PRIMITIVE);
         mark(analysis, def->b, NMR_HOLDS_PRIMITIVE);
-        mark(analysis, id, NMR_HOLDS_PRIMITIVE);
-    } else if (def->op == NMR_DEF_ADD && def->origin.offset >= LOWEST_HEAP_ADDRESS &&
-               may_be_class_word(analysis, def->origin.root)) {
-        mark(analysis, id, NMR_HOLDS_CLASS);
-    } else if (def->op == NMR_DEF_LOAD && def->size < sizeof(uint32_t)) {
         mark(analysis, id, NMR_HOLDS_PRIMITIVE);
     }
 }
@@ -203,6 +212,14 @@ static nmr_presence shows_compressed_oops(const nmr_analysis *analysis) {
     return shown;
 }
 
+/* A constant where a compressed heap could lie, whose note the dump may have hidden. */
+static bool may_be_unnoted_object(const nmr_analysis *analysis, uint32_t id) {
+    const nmr_def *def = nmr_def_of(analysis, id);
+    return def->op == NMR_DEF_CONSTANT && nmr_def_relocation(analysis, id) == NULL &&
+           !analysis->nmethod->gaps.lacks_relocations && def->constant % NMR_WORD == 0 &&
+           def->constant >= LOWEST_HEAP_ADDRESS && def->constant >> COMPRESSED_HEAP_BITS == 0;
+}
+
 /* A 64-bit value that is only known to be a pointer: to an object, or to native memory? */
 static void mark_wide_pointer(nmr_analysis *analysis, uint32_t id) {
     nmr_def *def = &analysis->defs.items[id];
@@ -218,14 +235,9 @@ static void mark_wide_pointer(nmr_analysis *analysis, uint32_t id) {
     if ((loaded && analysis->compressed_oops == NMR_PRESENCE_YES) ||
         (argument && def->declared != NULL)) {
         def->holds |= NMR_HOLDS_NATIVE_ADDRESS;
-    } else if ((loaded || argument || def->op == NMR_DEF_RESULT) &&
+    } else if ((loaded || argument || def->op == NMR_DEF_RESULT ||
+                may_be_unnoted_object(analysis, id)) &&
                (def->holds & NMR_HOLDS_NATIVE_ADDRESS) == 0) {
-        def->holds |= NMR_HOLDS_LIKELY_REFERENCE;
-    } else if (def->op == NMR_DEF_CONSTANT && nmr_def_relocation(analysis, id) == NULL &&
-               !analysis->nmethod->gaps.lacks_relocations && def->constant % NMR_WORD == 0 &&
-               def->constant >= LOWEST_HEAP_ADDRESS && def->constant >> COMPRESSED_HEAP_BITS == 0 &&
-               (def->holds & NMR_HOLDS_NATIVE_ADDRESS) == 0) {
-        /* A constant object whose note the dump hides. */
         def->holds |= NMR_HOLDS_LIKELY_REFERENCE;
     }
 }

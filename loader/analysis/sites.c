@@ -11,19 +11,19 @@ enum {
 /* Where a note is hidden, the bytecode of a call that has an oop map tells the stub. */
 static const struct {
     nmr_compiler compiler;
-    const char *bytecode;
     bool passes_argument; /* on the stack, as C1 does */
+    const char *bytecode;
     const char *stub;
 } STUB_OF_BYTECODE[] = {
-    {NMR_COMPILER_C2, "new", false, "new_instance"},
-    {NMR_COMPILER_C2, "newarray", false, "new_array"},
-    {NMR_COMPILER_C2, "anewarray", false, "new_array"},
-    {NMR_COMPILER_C1, "newarray", false, "new_type_array"},
-    {NMR_COMPILER_C1, "*div", false, "throw_div0_exception"},
-    {NMR_COMPILER_C1, "*rem", false, "throw_div0_exception"},
-    {NMR_COMPILER_C1, "arraylength", false, "throw_null_pointer_exception"},
-    {NMR_COMPILER_C1, "checkcast", true, "throw_class_cast_exception"},
-    {NMR_COMPILER_C1, "*aload", true, "throw_range_check_failed"},
+    {NMR_COMPILER_C2, false, "new", "new_instance"},
+    {NMR_COMPILER_C2, false, "newarray", "new_array"},
+    {NMR_COMPILER_C2, false, "anewarray", "new_array"},
+    {NMR_COMPILER_C1, false, "newarray", "new_type_array"},
+    {NMR_COMPILER_C1, false, "*div", "throw_div0_exception"},
+    {NMR_COMPILER_C1, false, "*rem", "throw_div0_exception"},
+    {NMR_COMPILER_C1, false, "arraylength", "throw_null_pointer_exception"},
+    {NMR_COMPILER_C1, true, "checkcast", "throw_class_cast_exception"},
+    {NMR_COMPILER_C1, true, "*aload", "throw_range_check_failed"},
 };
 
 static bool leaves_code(const nmr_analysis *analysis, const nmr_instruction *instruction) {

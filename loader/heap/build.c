@@ -27,12 +27,22 @@ static uint64_t instance_size(const nmr_heap *heap, const nmr_value *value) {
     return (end + UINT64_C(3) * NMR_WORD) & ~(uint64_t)(NMR_WORD - 1);
 }
 
+/* A byte[] may be read in wider units, and code that tests for classes may take several kinds. */
+static bool suits_shape(const nmr_object *object) {
+    const nmr_shape *shape = object->shape;
+    return shape == NULL || !shape->array || shape->stride == 0 || shape->classes.count > 0 ||
+           object->address != 0 || object->kind == NMR_OBJECT_NATIVE ||
+           object->element_size == shape->stride || object->element_size == 1;
+}
+
 /* Gives a value its object, if it has none yet. Its contents are written later. */
 static nmr_object *place(nmr_heap *heap, nmr_value *value, const nmr_shape *shape, nmr_path path,
                          uint64_t address, nmr_error *error) {
     const uint64_t id = nmr_map_get(&heap->by_value, (uintptr_t)value);
-    if (id != 0) {
-        return heap->objects.items[id - 1];
+    nmr_object *known = id != 0 ? heap->objects.items[id - 1] : nmr_heap_interned(heap, value);
+    if (known != NULL && address == 0) {
+        nmr_map_put(heap->arena, &heap->by_value, (uintptr_t)value, known->id);
+        return known;
     }
     nmr_value *form = value->kind == NMR_VALUE_STRING ? nmr_string_as_object(heap, value) : value;
     if (form == NULL) {
@@ -51,6 +61,12 @@ static nmr_object *place(nmr_heap *heap, nmr_value *value, const nmr_shape *shap
         object.element_type = form->type;
         object.length = form->length;
         nmr_heap_size_array(heap, &object, wide ? NMR_WORD : heap->image->layout.reference_size);
+    }
+    if (!suits_shape(&object)) {
+        nmr_fail(error, NMR_ERROR_INPUT,
+                 "%s: the code uses it as an array with elements of %u bytes",
+                 nmr_path_text(heap->arena, path), shape->stride);
+        return NULL;
     }
     if (form->class_name != NULL && object.kind != NMR_OBJECT_NATIVE) {
         object.klass = nmr_class_named(&heap->classes, form->class_name, error);
@@ -198,24 +214,10 @@ bool nmr_heap_build_field(nmr_heap *heap, nmr_object *object, nmr_value_field *f
     return write_field(heap, object, field, error) && write_contents(heap, first, error);
 }
 
-nmr_object *nmr_heap_constant(nmr_heap *heap, const nmr_constant *constant, nmr_error *error) {
-    const nmr_constant_oop *oop = &constant->oop;
-    nmr_object *known = nmr_heap_object_at(heap, oop->address);
-    if (known != NULL) {
-        return known;
-    }
-    nmr_value *value = oop->string != NULL ? nmr_value_string(heap->arena, oop->string)
-                                           : NMR_NEW(heap->arena, nmr_value);
-    if (value == NULL) {
-        nmr_fail_memory(error);
-        return NULL;
-    }
-    if (oop->string == NULL) {
-        *value = (nmr_value){.kind = NMR_VALUE_OBJECT, .class_name = oop->class_name};
-    }
+nmr_object *nmr_heap_build_at(nmr_heap *heap, nmr_value *value, const nmr_shape *shape,
+                              nmr_path path, uint64_t address, nmr_error *error) {
     const size_t first = heap->objects.count;
-    const nmr_path path = {.step = {NMR_STEP_NAME, constant->name, 0}};
-    nmr_object *object = place(heap, value, constant->shape, path, oop->address, error);
+    nmr_object *object = place(heap, value, shape, path, address, error);
     return object != NULL && write_contents(heap, first, error) ? object : NULL;
 }
 

@@ -10,7 +10,7 @@ enum {
 };
 
 static const nmr_shape_slot *slot_named(const nmr_shape *shape, const char *name) {
-    for (size_t i = 0; shape != NULL && i < shape->slots.count; i++) {
+    for (size_t i = 0; shape != NULL && name != NULL && i < shape->slots.count; i++) {
         if (shape->slots.items[i].name != NULL && strcmp(shape->slots.items[i].name, name) == 0) {
             return &shape->slots.items[i];
         }
@@ -52,6 +52,7 @@ static bool refuse_name(nmr_heap *heap, const nmr_object *object, const char *na
     const size_t count = object->shape != NULL ? object->shape->slots.count : 0;
     const nmr_shape_slot *slots = count > 0 ? object->shape->slots.items : NULL;
     nmr_buffer used = {.arena = heap->arena};
+    const nmr_nmethod *nmethod = heap->image->nmethod;
     bool unnamed = false;
     for (size_t i = 0; i < count; i++) {
         const nmr_type type = nmr_heap_type(heap, slots[i].content, slots[i].size);
@@ -64,9 +65,11 @@ static bool refuse_name(nmr_heap *heap, const nmr_object *object, const char *na
                     "the input names no field '%s' in %s. The code uses %s%s", name,
                     nmr_path_text(heap->arena, object->path),
                     count > 0 ? nmr_buffer_string(&used) : "none of its fields",
-                    unnamed ? ". Give the field by its offset, or print the method with "
-                              "-XX:+DebugNonSafepoints, which adds some names"
-                            : "");
+                    !unnamed ? ""
+                    : nmethod->scopes.count > nmethod->oop_maps.count
+                        ? ". Give the field by its offset"
+                        : ". Give the field by its offset, or print the method with "
+                          "-XX:+DebugNonSafepoints, which adds some names");
 }
 
 /* The bytes from an offset to the next field that the code uses or the value gives. */
@@ -108,7 +111,8 @@ static nmr_type primitive_type(const nmr_heap *heap, const nmr_value *value,
         type == NMR_TYPE_REFERENCE ? nmr_shape_type(NULL, slot->size, &heap->image->layout) : type;
     const bool integer =
         (slot->content->holds & NMR_HOLDS_PRIMITIVE) != 0 && !nmr_type_is_floating(type);
-    if (nmr_type_is_floating(value->type) && !integer && slot->size >= sizeof(float)) {
+    if (nmr_type_is_floating(value->type) && (!integer || own_size == slot->size) &&
+        slot->size >= sizeof(float)) {
         return slot->size == sizeof(float) ? NMR_TYPE_FLOAT : NMR_TYPE_DOUBLE;
     }
     if (nmr_type_is_floating(type) || nmr_type_is_floating(value->type)) {
@@ -204,6 +208,17 @@ static const nmr_shape_slot *find_named(nmr_heap *heap, const nmr_object *object
     return slot;
 }
 
+/* An access of 8 bytes may be to two fields at once, but a narrower one is to one. */
+static bool splits_slot(const nmr_shape *shape, uint32_t offset) {
+    for (size_t i = 0; shape != NULL && shape->classes.count < 2 && i < shape->slots.count; i++) {
+        const nmr_shape_slot *slot = &shape->slots.items[i];
+        if (slot->size < NMR_WORD && offset > slot->offset && offset < slot->offset + slot->size) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Code that does not show the form of the header may be for compact ones. */
 static uint32_t lowest_offset(const nmr_image *image) {
     const bool open = !nmr_profile_knows(&image->profile, NMR_VM_COMPACT_HEADERS) &&
@@ -232,6 +247,8 @@ bool nmr_resolve_field(nmr_heap *heap, const nmr_object *object, const nmr_value
     if (field->offset < lowest_offset(image) || field->offset > MAX_FIELD_OFFSET) {
         nmr_fail(error, NMR_ERROR_INPUT, "fields lie from @%u to @%d here", lowest_offset(image),
                  MAX_FIELD_OFFSET);
+    } else if (slot == NULL && splits_slot(object->shape, field->offset)) {
+        nmr_fail(error, NMR_ERROR_INPUT, "it lies inside a field that the code uses");
     } else if (choose_type(heap, object, written->value, slot, field, error)) {
         return true;
     }

@@ -1,8 +1,6 @@
 /* Where objects go, how they are found again, and which of their bytes are defined. */
 #include "loader/heap/heap.h"
 
-#include "base/error.h"
-
 #define LANE_SIZE (UINT64_C(32) << 20)
 #define NATIVE_SPACING (UINT64_C(1) << 32)
 
@@ -38,14 +36,7 @@ bool nmr_heap_start(nmr_heap *heap, const nmr_image *image, nmr_memory *memory, 
     }
     heap->areas[NMR_AREA_LARGE] = (nmr_area){.range = {start, image->heap.end}, .next = start};
     heap->areas[NMR_AREA_NATIVE] = (nmr_area){.range = image->native, .next = image->native.start};
-    for (size_t i = 0; i < image->shapes.constants.count; i++) {
-        nmr_object *constant = nmr_heap_constant(heap, &image->shapes.constants.items[i], error);
-        if (constant == NULL) {
-            return false;
-        }
-        NMR_PUSH(arena, heap->constants, constant);
-    }
-    return !arena->failed || nmr_fail_memory(error);
+    return nmr_heap_add_constants(heap, error);
 }
 
 /* The lane follows from the path alone, so an object is in the same region given or invented. */

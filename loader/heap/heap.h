@@ -52,7 +52,9 @@ struct nmr_object {
     uint32_t element_size;
     uint32_t data_offset;
     uint64_t length;
-    bool open;   /* it has bytes that are not defined yet */
+    bool open; /* it has bytes that are not defined yet */
+    const nmr_value
+        *text;   /* of a constant string, and of its array; `?` where the input lacks it */
     bool string; /* built from text, so it has no other fields */
     bool freed;
 };
@@ -86,7 +88,7 @@ enum {
     NMR_AREA_LARGE,
     NMR_AREA_NATIVE,
     NMR_AREA_COUNT,
-    NMR_MAX_OBJECTS = 1 << 22,
+    NMR_MAX_OBJECTS = 1 << 21,
 };
 
 typedef struct nmr_heap {
@@ -111,6 +113,7 @@ typedef struct nmr_heap {
     nmr_choices made;
     NMR_ARRAY(nmr_invention) invented;
     nmr_map invented_keys;
+    nmr_map noted_texts;
 } nmr_heap;
 
 /* heap.c: storage and lookup */
@@ -170,6 +173,24 @@ bool nmr_heap_build_field(nmr_heap *heap, nmr_object *object, nmr_value_field *f
 /* Refuses a value that a slot of this declared type cannot hold. */
 bool nmr_check_assignable(nmr_arena *arena, const nmr_value *value, const char *class_name,
                           nmr_error *error);
+
+/* Builds a value at its real address. */
+nmr_object *nmr_heap_build_at(nmr_heap *heap, nmr_value *value, const nmr_shape *shape,
+                              nmr_path path, uint64_t address, nmr_error *error);
+
+/* constants.c */
+
+bool nmr_heap_add_constants(nmr_heap *heap, nmr_error *error);
+
+/* Makes an object's literal stand for a constant, and gives the constant its fields. */
+bool nmr_heap_build_constant(nmr_heap *heap, nmr_object *constant, nmr_value *value,
+                             nmr_error *error);
+
+/* The constant that a string literal is, as in Java; or NULL. */
+nmr_object *nmr_heap_interned(const nmr_heap *heap, const nmr_value *value);
+
+/* To be called for an object whose contents a run uses or shows. */
+void nmr_heap_note_constant_text(nmr_heap *heap, const nmr_object *object);
 
 /* The object for a constant of the code or of its debug info. */
 nmr_object *nmr_heap_constant(nmr_heap *heap, const nmr_constant *constant, nmr_error *error);

@@ -1,5 +1,6 @@
 sources += files(
   'build.c',
+  'constants.c',
   'fields.c',
   'heap.c',
   'invent.c',

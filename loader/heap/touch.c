@@ -170,6 +170,9 @@ static bool fill_array(nmr_heap *heap, nmr_object *array, uint64_t offset, uint3
 
 bool nmr_heap_fill(nmr_heap *heap, nmr_object *object, uint64_t offset, uint32_t size,
                    const nmr_site *site, nmr_error *error) {
+    if (offset >= heap->image->layout.first_field) {
+        nmr_heap_note_constant_text(heap, object);
+    }
     if (!object->open || nmr_heap_defined(heap, object->address + offset, size) == size) {
         return true;
     }

@@ -167,6 +167,7 @@ static void add_element(builder *build, nmr_shape *shape, uint32_t size, nmr_sha
 static void absorb(builder *build, nmr_shape *kept, nmr_shape *gone) {
     gone->merged_into = kept;
     kept->holds |= gone->holds;
+    kept->stride = kept->stride != 0 ? kept->stride : gone->stride;
     if (kept->declared.type == NMR_TYPE_UNKNOWN) {
         kept->declared = gone->declared;
     }
@@ -272,6 +273,8 @@ static void note_access(builder *build, const nmr_site *site) {
             (site->instruction.vectors_read | site->instruction.vectors_written) == 0 ||
             nmr_access_type(build->analysis, site) != NMR_TYPE_UNKNOWN;
         add_element(build, shape, scalar ? size : 0, scalar ? content : NULL);
+        shape->stride =
+            size > 1 && size == site->memory->scale && shape->stride == 0 ? size : shape->stride;
     } else {
         const nmr_field_name name = build->shapes->field_names[site - build->analysis->sites.items];
         add_slot(build, shape,

@@ -33,6 +33,7 @@ struct nmr_shape {
     NMR_ARRAY(nmr_shape_slot) slots; /* by offset */
     bool array;
     uint32_t element_size; /* 0 when unknown */
+    uint32_t stride;       /* of an access that scales its index by its own size; else 0 */
     nmr_shape *element;
     NMR_ARRAY(const nmr_class *) classes;
     NMR_ARRAY(int64_t) constants;

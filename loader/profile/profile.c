@@ -57,6 +57,7 @@ static const setting SETTINGS[NMR_VM_KEY_COUNT] = {
                            .hex = true},
     [NMR_VM_KLASS_SHIFT] = {.key = "klass_shift", .highest = 10},
     [NMR_VM_GC] = {.key = "gc", .words = COLLECTORS},
+    [NMR_VM_COLOURED_POINTERS] = {.key = "coloured_pointers", .words = BOOLEANS, .optional = true},
     [NMR_VM_CARD_BASE] = {.key = "card_base",
                           .lowest = -HIGHEST_BASE,
                           .highest = HIGHEST_BASE,

@@ -23,6 +23,7 @@ typedef enum nmr_vm_key {
     NMR_VM_KLASS_BASE,
     NMR_VM_KLASS_SHIFT,
     NMR_VM_GC,
+    NMR_VM_COLOURED_POINTERS,
     NMR_VM_CARD_BASE,
     NMR_VM_CARD_SHIFT,
     NMR_VM_REGION_SHIFT,

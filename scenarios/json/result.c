@@ -109,6 +109,7 @@ json_t *nmr_json_result(const nmr_result *result) {
     json = nmr_json_put(json, "offset", json_integer(result->offset));
     json = nmr_json_put(json, "message", nmr_json_text(result->message));
     json = nmr_json_put(json, "value", nmr_json_text(result->value));
+    json = nmr_json_put(json, "value_by_name", nmr_json_text(result->value_name));
     json = nmr_json_put(json, "rax", untyped ? nmr_json_address(result->rax) : json_null());
     json = nmr_json_put(json, "xmm0", untyped ? nmr_json_address(result->xmm0) : json_null());
     json = nmr_json_put(json, "exception", nmr_json_text(result->exception));

@@ -84,7 +84,8 @@ end)
 test("the thread's offsets and G1's constants are those of JDK 17", function()
   expect(link:settings(), {
     gc = "g1", young_card = "4", card_shift = "9", poll_word = "832", saved_exception_pc = "856",
-    satb_active = "56", satb_index = "32", satb_buffer = "48", card_index = "64", card_buffer = "80",
+    satb_active = "56", satb_index = "32", satb_buffer = "48",
+    card_index = "64", card_buffer = "80",
   })
   expect(subject("make"):settings(), { tlab_top = "264", tlab_end = "280" })
 end)
