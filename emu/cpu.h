@@ -45,6 +45,14 @@ enum {
                        NMR_FLAG_SIGN | NMR_FLAG_OVERFLOW,
 };
 
+/* MXCSR. Its default, in which Java code runs, masks every exception and rounds to nearest. */
+enum {
+    NMR_MXCSR_EXCEPTIONS = 0x003f,
+    NMR_MXCSR_DEFAULT = 0x1f80,
+    NMR_MXCSR_ROUNDING = 0x6000,
+    NMR_MXCSR_ROUNDING_SHIFT = 13,
+};
+
 typedef union nmr_vector {
     uint8_t u8[NMR_VECTOR_SIZE];
     uint16_t u16[NMR_VECTOR_SIZE / 2];
@@ -58,6 +66,7 @@ typedef struct nmr_cpu {
     uint64_t rflags;
     nmr_vector vector[NMR_VECTOR_COUNT];
     uint64_t mask[NMR_MASK_COUNT];
+    uint64_t mxcsr;
 } nmr_cpu;
 
 /* "rax" for size 8, "eax" for size 4. */

@@ -37,6 +37,7 @@ nmr_machine *nmr_machine_new(const char *engine, nmr_memory *memory, nmr_error *
     }
     machine->engine = chosen;
     machine->memory = memory;
+    machine->cpu.mxcsr = NMR_MXCSR_DEFAULT;
     machine->engine_state = chosen->open(machine, error);
     if (machine->engine_state == NULL) {
         free(machine);
@@ -61,6 +62,7 @@ bool nmr_machine_add_code(nmr_machine *machine, uint64_t address, const uint8_t 
 
 void nmr_machine_reset(nmr_machine *machine) {
     memset(&machine->cpu, 0, sizeof(machine->cpu));
+    machine->cpu.mxcsr = NMR_MXCSR_DEFAULT;
     machine->stale = 0;
     machine->edited = true;
     machine->instructions = 0;

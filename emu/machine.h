@@ -87,7 +87,7 @@ void nmr_machine_free(nmr_machine *machine);
 bool nmr_machine_add_code(nmr_machine *machine, uint64_t address, const uint8_t *bytes, size_t size,
                           const uint8_t *marks, nmr_error *error);
 
-/* Zeroes the registers, the instruction count and the history. */
+/* Zeroes the registers, the instruction count and the history. MXCSR gets its default. */
 void nmr_machine_reset(nmr_machine *machine);
 
 /* Runs from rip until something stops it, at the latest when the count has reached `budget`. */

@@ -19,6 +19,7 @@ enum {
 nmr_cpu native_cpu;
 uint64_t native_host_rsp;
 uint64_t native_width;
+uint32_t native_host_mxcsr;
 void native_enter(void);
 void native_leave(void);
 
@@ -27,7 +28,8 @@ static uint8_t *data_pages;
 static volatile sig_atomic_t last_signal;
 
 _Static_assert(offsetof(nmr_cpu, rip) == 128 && offsetof(nmr_cpu, rflags) == 136 &&
-                   offsetof(nmr_cpu, vector) == 144 && offsetof(nmr_cpu, mask) == 2192,
+                   offsetof(nmr_cpu, vector) == 144 && offsetof(nmr_cpu, mask) == 2192 &&
+                   offsetof(nmr_cpu, mxcsr) == 2256,
                "the assembly knows the layout");
 
 // clang-format off
@@ -65,6 +67,7 @@ __asm__(
     "  push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15\n"
     "  mov %rsp, native_host_rsp(%rip)\n"
     "  vectors 1\n"
+    "  stmxcsr native_host_mxcsr(%rip); ldmxcsr native_cpu+2256(%rip)\n"
     "  pushq native_cpu+136(%rip); popfq\n"
     "  .set slot, 0\n"
     "  .irp reg,rax,rcx,rdx,rbx,rsp,rbp,rsi,rdi,r8,r9,r10,r11,r12,r13,r14,r15\n"
@@ -76,6 +79,7 @@ __asm__(
     "  cld\n"
     "  mov native_host_rsp(%rip), %rsp\n"
     "  vectors 0\n"
+    "  stmxcsr native_cpu+2256(%rip); ldmxcsr native_host_mxcsr(%rip)\n"
     "  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx\n"
     "  ret\n"
     ".popsection\n");

@@ -209,6 +209,7 @@ void sample_state(uint64_t *seed, test_state *state) {
         memcpy(&state->data[i], &palette[random_below(seed, 32)], 8);
     }
     cpu->rflags = random_bits(seed) & (NMR_STATUS_FLAGS | NMR_FLAG_DIRECTION);
+    cpu->mxcsr = NMR_MXCSR_DEFAULT | (random_bits(seed) & NMR_MXCSR_ROUNDING);
 }
 
 static void aim(uint64_t *seed, const nmr_operand *memory, bool on_stack, nmr_cpu *cpu) {
