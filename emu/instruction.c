@@ -72,8 +72,10 @@ static void convert_memory(const ZydisDecodedInstruction *decoded,
     } else if (decoded->address_width != 64) {
         instruction->peculiarity = "32-bit addressing";
     } else if (memory->type == ZYDIS_MEMOP_TYPE_VSIB) {
-        instruction->peculiarity = "a vector index";
-        instruction->vectors_read |= UINT32_C(1) << (uint8_t)ZydisRegisterGetId(memory->index);
+        operand->index_vector = (uint8_t)ZydisRegisterGetId(memory->index);
+        operand->index_size =
+            (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, memory->index) / 8);
+        instruction->vectors_read |= UINT32_C(1) << operand->index_vector;
     }
 }
 
@@ -196,6 +198,30 @@ static nmr_encoding encoding_of(const ZydisDecodedInstruction *decoded) {
     }
 }
 
+static bool suppresses_faults(const ZydisDecodedInstruction *decoded) {
+    switch (decoded->meta.exception_class) {
+    case ZYDIS_EXCEPTION_CLASS_E1NF:
+    case ZYDIS_EXCEPTION_CLASS_E2NF:
+    case ZYDIS_EXCEPTION_CLASS_E3NF:
+    case ZYDIS_EXCEPTION_CLASS_E4NF:
+    case ZYDIS_EXCEPTION_CLASS_E5NF:
+    case ZYDIS_EXCEPTION_CLASS_E6NF:
+    case ZYDIS_EXCEPTION_CLASS_E9NF:
+    case ZYDIS_EXCEPTION_CLASS_E10NF:
+    case ZYDIS_EXCEPTION_CLASS_E11NF:
+        return false;
+    default:
+        return true;
+    }
+}
+
+static const nmr_rounding ROUNDINGS[ZYDIS_ROUNDING_MODE_MAX_VALUE + 1] = {
+    [ZYDIS_ROUNDING_MODE_RN] = NMR_ROUNDING_NEAREST,
+    [ZYDIS_ROUNDING_MODE_RD] = NMR_ROUNDING_DOWN,
+    [ZYDIS_ROUNDING_MODE_RU] = NMR_ROUNDING_UP,
+    [ZYDIS_ROUNDING_MODE_RZ] = NMR_ROUNDING_TO_ZERO,
+};
+
 static void convert_prefixes(const ZydisDecodedInstruction *decoded, nmr_instruction *instruction) {
     const ZydisInstructionAttributes repeats =
         ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
@@ -209,9 +235,8 @@ static void convert_prefixes(const ZydisDecodedInstruction *decoded, nmr_instruc
         instruction->zeroing = decoded->raw.evex.z != 0;
         instruction->broadcast =
             decoded->raw.evex.b != 0 && nmr_memory_operand(instruction) != NULL;
-        if (decoded->raw.evex.b != 0 && !instruction->broadcast) {
-            instruction->peculiarity = "embedded rounding";
-        }
+        instruction->suppresses_faults = suppresses_faults(decoded);
+        instruction->rounding = ROUNDINGS[decoded->avx.rounding.mode];
     }
 }
 
@@ -286,6 +311,8 @@ bool nmr_decode(const uint8_t *bytes, size_t size, uint64_t address, nmr_instruc
         .flow = flow_of(&decoded),
         .string = decoded.meta.category == ZYDIS_CATEGORY_STRINGOP,
         .operand_size = (uint8_t)(decoded.operand_width / 8),
+        .vector_size =
+            decoded.avx.vector_length == 0 ? 16 : (uint8_t)(decoded.avx.vector_length / 8),
     };
     const ZydisAccessedFlags *flags = decoded.cpu_flags;
     if (flags != NULL) {

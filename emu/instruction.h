@@ -31,6 +31,10 @@ typedef struct nmr_operand {
     uint8_t base;   /* NMR_NO_REGISTER when absent, and when relative to rip */
     uint8_t index;  /* NMR_NO_REGISTER when absent */
     uint8_t scale;
+    /* Of a gather or scatter: the vector register that stands in for `index`, and its width. The
+     * width is 0 for any other operand, and `size` is that of one element. */
+    uint8_t index_vector;
+    uint8_t index_size;
     /* The immediate, extended as the instruction extends it; or the displacement, which for a
      * rip-relative operand is the absolute address. A move to a 32-bit register extends with zeros,
      * and the operand of a direct branch is its target. */
@@ -53,6 +57,14 @@ typedef enum nmr_encoding {
     NMR_ENCODING_OTHER,
 } nmr_encoding;
 
+typedef enum nmr_rounding {
+    NMR_ROUNDING_DEFAULT,
+    NMR_ROUNDING_NEAREST,
+    NMR_ROUNDING_DOWN,
+    NMR_ROUNDING_UP,
+    NMR_ROUNDING_TO_ZERO,
+} nmr_rounding;
+
 enum {
     NMR_MAX_INSTRUCTION_SIZE = 15,
     NMR_MAX_OPERANDS = 5,
@@ -74,6 +86,11 @@ typedef struct nmr_instruction {
     uint8_t write_mask;   /* EVEX: k1 to k7, or 0 for none */
     bool zeroing;         /* EVEX: masked lanes become zero */
     bool broadcast;       /* EVEX: the memory operand is one element, for every lane */
+    uint8_t vector_size;  /* the vector length in bytes, which is 16 for a legacy encoding */
+    /* EVEX: lanes of a memory source that the write mask drops are not accessed. */
+    bool suppresses_faults;
+    /* EVEX. {sae} needs no field: exceptions are always masked, and their flags are not kept. */
+    nmr_rounding rounding;
     /* Names what these fields cannot express, such as "32-bit addressing"; otherwise NULL. */
     const char *peculiarity;
     /*

@@ -8,10 +8,11 @@ sources += files(
   'forms/integer.c',
   'forms/operand.c',
   'forms/strings.c',
-  'forms/vector_moves.c',
   'instruction.c',
   'machine.c',
   'memory.c',
   'step.c',
   'unicorn/engine.c',
+  'vector/lanes.c',
+  'vector/moves.c',
 )

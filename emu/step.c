@@ -4,7 +4,7 @@
 
 #include "emu/backing.h"
 #include "emu/engine.h"
-#include "emu/forms/operand.h"
+#include "emu/vector/lanes.h"
 
 void nmr_machine_stop(nmr_machine *machine, nmr_stop_kind kind, const nmr_decoded *decoded) {
     machine->stopped = true;
@@ -75,10 +75,22 @@ static bool protection_fault(nmr_machine *machine, const nmr_decoded *decoded, u
     return false;
 }
 
+static bool is_misaligned(nmr_machine *machine, const nmr_decoded *decoded,
+                          const nmr_operand *operand) {
+    uint32_t traits = decoded->form->traits;
+    if (operand == NULL) {
+        return false;
+    }
+    bool is_sse = decoded->instruction.encoding == NMR_ENCODING_LEGACY &&
+                  operand->size == NMR_XMM_SIZE && (traits & NMR_TRAIT_UNALIGNED) == 0;
+    return (is_sse || (traits & NMR_TRAIT_ALIGNED) != 0) &&
+           nmr_operand_address(operand, &machine->cpu) % operand->size != 0;
+}
+
 static bool allow_access(nmr_machine *machine, const nmr_decoded *decoded,
                          const nmr_access *access) {
     const nmr_machine_client *client = &machine->client;
-    if ((decoded->form->traits & NMR_TRAIT_ALIGNED) != 0 && access->address % access->size != 0) {
+    if (is_misaligned(machine, decoded, access->operand)) {
         return protection_fault(machine, decoded, access->address);
     }
     if (client->access != NULL &&
@@ -107,8 +119,13 @@ static bool allow_accesses(nmr_machine *machine, const nmr_decoded *decoded) {
     }
     nmr_execution execution = execution_of(machine, decoded);
     nmr_machine_fetch(machine, decoded->instruction.gprs_read);
-    (decoded->form->declare != NULL ? decoded->form->declare : nmr_declare_operands)(&execution,
-                                                                                     accesses);
+    if (decoded->form->declare != NULL) {
+        decoded->form->declare(&execution, accesses);
+    } else if (decoded->instruction.write_mask != 0) {
+        nmr_declare_masked(&execution, accesses);
+    } else {
+        nmr_declare_operands(&execution, accesses);
+    }
     for (size_t i = 0; i < accesses->count; i++) {
         if (!allow_access(machine, decoded, &accesses->items[i])) {
             return false;

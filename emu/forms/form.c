@@ -7,8 +7,12 @@
 #include "base/arena.h"
 
 static const nmr_form_family *const FAMILIES[] = {
-    &nmr_integer_forms, &nmr_control_forms,     &nmr_bit_forms,
-    &nmr_string_forms,  &nmr_vector_move_forms,
+    &nmr_integer_forms,
+    &nmr_control_forms,
+    &nmr_bit_forms,
+    &nmr_string_forms,
+    /* The vector unit, in emu/vector/. */
+    &nmr_vector_move_forms,
 };
 
 static const struct {
@@ -49,37 +53,47 @@ static size_t class_index(const nmr_operand *operand) {
 }
 
 uint32_t nmr_operand_class(const nmr_operand *operand) {
-    return CLASSES[class_index(operand)].bit;
+    return operand->index_size != 0 ? NMR_VSIB : CLASSES[class_index(operand)].bit;
 }
 
 const nmr_form_family *nmr_form_family_at(size_t index) {
     return index < NMR_COUNT(FAMILIES) ? FAMILIES[index] : NULL;
 }
 
-static bool matches(const nmr_form *form, const nmr_instruction *instruction) {
-    if (form->mnemonic != instruction->mnemonic ||
-        ((form->traits & NMR_TRAIT_STRING) != 0) != instruction->string ||
-        (instruction->write_mask != 0 && (form->traits & NMR_TRAIT_MASKABLE) == 0) ||
-        (instruction->broadcast && (form->traits & NMR_TRAIT_BROADCASTS) == 0)) {
-        return false;
-    }
+static bool has_features(const nmr_form *form, const nmr_instruction *instruction) {
+    uint32_t needed = (instruction->write_mask != 0 ? NMR_TRAIT_MASKABLE : 0) |
+                      (instruction->broadcast ? NMR_TRAIT_BROADCASTS : 0) |
+                      (instruction->rounding != NMR_ROUNDING_DEFAULT ? NMR_TRAIT_ROUNDS : 0);
+    return (form->traits & needed) == needed &&
+           ((form->traits & NMR_TRAIT_STRING) != 0) == instruction->string;
+}
+
+static bool has_operands(const nmr_form *form, const nmr_instruction *instruction) {
+    size_t skipped = nmr_omits_first_source(form, instruction);
     for (size_t i = 0; i < instruction->operand_count; i++) {
-        if ((form->operands[i] & nmr_operand_class(&instruction->operands[i])) == 0) {
+        const nmr_operand *operand = &instruction->operands[i];
+        bool is_broadcast = instruction->broadcast && operand->kind == NMR_OPERAND_MEMORY;
+        uint32_t class = is_broadcast ? NMR_M128 | NMR_M256 | NMR_M512 : nmr_operand_class(operand);
+        if ((form->operands[i == 0 ? 0 : i + skipped] & class) == 0) {
             return false;
         }
     }
-    return instruction->operand_count == NMR_MAX_OPERANDS ||
-           form->operands[instruction->operand_count] == 0;
+    size_t count = instruction->operand_count + skipped;
+    return count == NMR_MAX_OPERANDS || form->operands[count] == 0;
 }
 
+/* An instruction is looked up once, when it is decoded, and most rows cost two comparisons. */
 const nmr_form *nmr_form_of(const nmr_instruction *instruction) {
+    ZydisMnemonic mnemonic = instruction->mnemonic;
     if (instruction->peculiarity != NULL) {
         return NULL;
     }
     for (size_t i = 0; i < NMR_COUNT(FAMILIES); i++) {
-        for (size_t row = 0; row < FAMILIES[i]->count; row++) {
-            if (matches(&FAMILIES[i]->forms[row], instruction)) {
-                return &FAMILIES[i]->forms[row];
+        const nmr_form *end = FAMILIES[i]->forms + FAMILIES[i]->count;
+        for (const nmr_form *form = FAMILIES[i]->forms; form < end; form++) {
+            if ((form->mnemonic == mnemonic || form->legacy == mnemonic) &&
+                has_features(form, instruction) && has_operands(form, instruction)) {
+                return form;
             }
         }
     }
@@ -104,6 +118,9 @@ void nmr_form_name(const nmr_instruction *instruction, char name[NMR_STOP_REASON
         if (operand->kind == NMR_OPERAND_MEMORY && instruction->broadcast) {
             append(name, " ", "{broadcast}");
         }
+    }
+    if (instruction->rounding != NMR_ROUNDING_DEFAULT) {
+        append(name, " with ", "embedded rounding");
     }
     if (instruction->peculiarity != NULL) {
         append(name, " with ", instruction->peculiarity);

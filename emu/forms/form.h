@@ -24,6 +24,7 @@ enum {
     NMR_IMMEDIATE = 1 << 15,
     NMR_ADDRESS = 1 << 16,
     NMR_UNCLASSIFIED = 1 << 17,
+    NMR_VSIB = 1 << 18, /* memory with a vector index */
 
     /* "Wide" is 32 or 64 bits, and "word" is 16 or more. */
     NMR_R_WIDE = NMR_R32BIT | NMR_R64BIT,
@@ -43,6 +44,7 @@ enum {
     NMR_VM128 = NMR_XMM | NMR_M128,
     NMR_VM256 = NMR_VM128 | NMR_YMM | NMR_M256,
     NMR_VM_ANY = NMR_VM256 | NMR_ZMM | NMR_M512,
+    NMR_VM_PART = NMR_VM_ANY | NMR_M_ANY, /* also memory that holds only some lanes */
 };
 
 enum {
@@ -50,8 +52,14 @@ enum {
     NMR_TRAIT_ALIGNED = 1 << 1, /* its memory operand must be aligned to its size */
     NMR_TRAIT_DIVIDES = 1 << 2,
     NMR_TRAIT_STRING = 1 << 3,
-    NMR_TRAIT_MASKABLE = 1 << 4, /* it honours an EVEX write mask */
-    NMR_TRAIT_BROADCASTS = 1 << 5,
+    NMR_TRAIT_MASKABLE = 1 << 4,   /* it honours an EVEX write mask */
+    NMR_TRAIT_BROADCASTS = 1 << 5, /* its memory operand may be one element, of any class */
+    NMR_TRAIT_ROUNDS = 1 << 6,     /* it honours embedded rounding */
+    NMR_TRAIT_SCALAR = 1 << 7,     /* it works on the lowest lane alone */
+    NMR_TRAIT_UNALIGNED = 1 << 8,  /* exempt from the rule that legacy SSE aligns 16 bytes */
+    /* Some of its EVEX encodings have no VEX twin, and a test from the specification stands in. */
+    NMR_TRAIT_NO_TWIN = 1 << 9,
+    NMR_TRAIT_LANES = NMR_TRAIT_MASKABLE | NMR_TRAIT_BROADCASTS,
 };
 
 enum {
@@ -80,17 +88,20 @@ typedef uint64_t nmr_operation(uint64_t left, uint64_t right, uint32_t bits);
 
 struct nmr_form {
     ZydisMnemonic mnemonic;
+    /* The SSE spelling of a VEX row, if any. It has the same operands, or all but the second. */
+    ZydisMnemonic legacy;
     uint32_t operands[NMR_MAX_OPERANDS];
     /* Runs it outside the engine; NULL leaves it to the engine. */
     void (*execute)(const nmr_execution *execution);
-    /* Lists its accesses; NULL stands for each memory operand, whole. It may read the registers
-     * that form an address, and the vector and mask registers. */
+    /* Lists its accesses; NULL stands for each memory operand, whole or under the write mask.
+     * It may read the registers that form an address, and the vector and mask registers. */
     void (*declare)(const nmr_execution *execution, nmr_accesses *accesses);
     /* For a form with an executor that is exact for some values only: NULL, or why it is not. */
     const char *(*refuse)(const nmr_execution *execution);
     nmr_operation *operation;
-    uint8_t element;   /* the size in bytes of the lanes, or of the scalar, that it works on */
-    uint8_t parameter; /* the executor's own */
+    uint8_t element;        /* the size in bytes of the lanes, or of the scalar, that it works on */
+    uint8_t parameter;      /* the executor's own */
+    uint8_t source_element; /* where a source's lanes differ in size from the result's */
     uint32_t traits;
 };
 
@@ -110,6 +121,13 @@ extern const nmr_form_family nmr_vector_move_forms;
 const nmr_form_family *nmr_form_family_at(size_t index);
 
 uint32_t nmr_operand_class(const nmr_operand *operand);
+
+/* Whether it is a legacy instruction whose destination is also the row's second operand. */
+static inline bool nmr_omits_first_source(const nmr_form *form,
+                                          const nmr_instruction *instruction) {
+    return instruction->mnemonic == form->legacy && instruction->operand_count < NMR_MAX_OPERANDS &&
+           form->operands[instruction->operand_count] != 0;
+}
 
 /* NULL when the instruction is not supported. */
 const nmr_form *nmr_form_of(const nmr_instruction *instruction);

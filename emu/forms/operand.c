@@ -14,6 +14,8 @@ uint64_t nmr_read_scalar(const nmr_execution *execution, size_t position) {
         return nmr_memory_load(execution->memory, nmr_operand_address(operand, cpu), operand->size);
     case NMR_OPERAND_VECTOR:
         return cpu->vector[operand->reg].u64[0];
+    case NMR_OPERAND_MASK:
+        return cpu->mask[operand->reg];
     default:
         return (uint64_t)operand->value;
     }
@@ -31,6 +33,8 @@ void nmr_write_scalar(const nmr_execution *execution, size_t position, uint64_t 
     if (operand->kind == NMR_OPERAND_MEMORY) {
         nmr_memory_store(execution->memory, nmr_operand_address(operand, cpu), operand->size,
                          value);
+    } else if (operand->kind == NMR_OPERAND_MASK) {
+        cpu->mask[operand->reg] = value;
     } else if (operand->high_byte) {
         nmr_write_gpr(cpu, operand->reg, 2, value << 8 | (uint8_t)cpu->gpr[operand->reg]);
     } else {

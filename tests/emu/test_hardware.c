@@ -28,6 +28,7 @@ typedef struct evidence {
     const nmr_form *form;
     uint32_t drawn[NMR_MAX_OPERANDS];
     uint32_t compared[NMR_MAX_OPERANDS];
+    bool selected;
     size_t draws;
     size_t comparisons;
 } evidence;
@@ -243,6 +244,17 @@ static evidence *row_of(const bench *self, const sample *drawn) {
     return &self->rows.items[nmr_map_get(&self->row_of_form, (uintptr_t)drawn->form) - 1];
 }
 
+/* A vector row names all widths at once, and leaves it to the decoder to say which exist. */
+static bool is_vector_row(const nmr_form *form) {
+    return ((form->operands[0] | form->operands[1]) & (NMR_V_ANY | NMR_OPMASK)) != 0;
+}
+
+static bool is_selected(const nmr_form_family *family, const nmr_form *form) {
+    const char *wanted = getenv("NMREPLAY_FORMS");
+    return wanted == NULL || strstr(family->name, wanted) != NULL ||
+           strstr(ZydisMnemonicGetString(form->mnemonic), wanted) != NULL;
+}
+
 static void note(bench *self, const sample *tested, bool compared) {
     evidence *row = row_of(self, tested);
     row->draws++;
@@ -267,7 +279,7 @@ static bool has_new_class(const bench *self, const sample *drawn) {
 /* Some classes need a rare prefix, so a supported opcode is drawn again in search of them. */
 static void compare_combination(bench *self, size_t combination) {
     sample drawn;
-    if (!sample_draw(&self->seed, combination, &drawn)) {
+    if (!sample_draw(&self->seed, combination, &drawn) || !row_of(self, &drawn)->selected) {
         return;
     }
     note(self, &drawn, compare_sample(self, &drawn));
@@ -283,7 +295,11 @@ static void every_row_was_drawn_in_every_operand_class(const bench *self) {
     for (size_t i = 0; i < self->rows.count; i++) {
         const evidence *row = &self->rows.items[i];
         const char *name = ZydisMnemonicGetString(row->form->mnemonic);
-        if (row->draws == 0 || memcmp(row->drawn, row->form->operands, sizeof(row->drawn)) != 0) {
+        if (!row->selected) {
+            continue;
+        }
+        if (row->draws == 0 || (!is_vector_row(row->form) &&
+                                memcmp(row->drawn, row->form->operands, sizeof(row->drawn)) != 0)) {
             printf("a row for %s allows operands that were never drawn\n", name);
             missed++;
         } else if (row->comparisons == 0) {
@@ -316,7 +332,9 @@ static bool fits_in_program(const sample *drawn, uint64_t undefined) {
            native_has(drawn->decoded.meta.isa_ext) && !instruction->string &&
            drawn->form->declare == NULL &&
            (drawn->form->traits & (NMR_TRAIT_DIVIDES | NMR_TRAIT_ALIGNED)) == 0 &&
-           (memory == NULL || memory->index == NMR_NO_REGISTER) &&
+           (memory == NULL ||
+            (memory->index == NMR_NO_REGISTER &&
+             (memory->size != 16 || instruction->encoding != NMR_ENCODING_LEGACY))) &&
            (drawn->decoded.cpu_flags->tested & undefined) == 0;
 }
 
@@ -375,7 +393,7 @@ static void compare_program(bench *self, const sample *pool, size_t pool_size) {
 
 static void registers_and_flags_survive_the_hand_over_between_engine_and_machine(void **state) {
     bench *self = *state;
-    if (!native_open()) {
+    if (!native_open() || getenv("NMREPLAY_FORMS") != NULL) {
         skip();
     }
     size_t pool_size = 2000 * self->rounds;
@@ -402,7 +420,8 @@ static int set_up(void **state) {
     const nmr_form_family *family = NULL;
     for (size_t i = 0; (family = nmr_form_family_at(i)) != NULL; i++) {
         for (const nmr_form *form = family->forms; form < family->forms + family->count; form++) {
-            NMR_PUSH(&self->arena, self->rows, (evidence){.form = form});
+            NMR_PUSH(&self->arena, self->rows,
+                     ((evidence){.form = form, .selected = is_selected(family, form)}));
             nmr_map_put(&self->arena, &self->row_of_form, (uintptr_t)form, self->rows.count);
         }
     }
