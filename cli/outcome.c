@@ -2,6 +2,7 @@
 #include "cli/outcome.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "cli/phrases.h"
 
@@ -45,6 +46,9 @@ static void print_headline(nmr_output *out, const nmr_result *result) {
               trap != NULL && trap->requested ? "was deoptimised" : outcomes[result->outcome].verb);
     if (result->outcome == NMR_OUTCOME_RETURN && result->value != NULL) {
         nmr_print(out, NMR_STYLE_STRONG, " %s", result->value);
+        if (strcmp(result->value, result->value_name) != 0) {
+            nmr_print(out, NMR_STYLE_PLAIN, " (%s)", result->value_name);
+        }
     } else if (result->outcome == NMR_OUTCOME_THROW) {
         nmr_print(out, NMR_STYLE_STRONG, " %s", result->exception);
     } else if (trap != NULL) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "hooks/run.h"
+#include "loader/image/jvm_constants.h"
 #include "loader/profile/infer.h"
 
 enum {
@@ -118,6 +119,29 @@ static bool in_area(const nmr_access *access, uint64_t start, uint64_t size) {
     return nmr_range_holds((nmr_range){start, start + size}, access->address, access->size);
 }
 
+static bool read_jvm_data(nmr_run *run, const nmr_access *access) {
+    if (!access->write &&
+        nmr_heap_defined(&run->heap, access->address, access->size) == access->size) {
+        return true;
+    }
+    const nmr_jvm_constant *constant = nmr_jvm_constant_at(run->analysis, run->site);
+    if (constant == NULL) {
+        return nmr_run_stop(run, NMR_OUTCOME_UNSUPPORTED,
+                            "the input does not hold the JVM's data at 0x%" PRIx64
+                            ", which the code %s; `capture` will have it",
+                            access->address, access->write ? "writes" : "reads");
+    }
+    for (uint32_t at = 0; at < access->size; at += constant->lane_size) {
+        nmr_memory_store(run->memory, access->address + at, constant->lane_size, constant->lane);
+    }
+    nmr_heap_define(&run->heap, access->address, access->size);
+    nmr_heap_note_invention(
+        &run->heap,
+        nmr_arena_format(run->arena, "%s, at 0x%" PRIx64, constant->name, access->address),
+        nmr_arena_format(run->arena, "0x%" PRIx64, constant->lane));
+    return true;
+}
+
 static bool access_absolute(nmr_run *run, const nmr_access *access) {
     const nmr_site *site = run->site;
     const nmr_def *root = nmr_def_of(run->analysis, site->address.root);
@@ -127,11 +151,8 @@ static bool access_absolute(nmr_run *run, const nmr_access *access) {
         nmr_heap_note_invention(&run->heap, "profile counters", "0");
         return true;
     }
-    if (absolute && access->address >= NMR_PAGE_SIZE) {
-        return nmr_run_stop(run, NMR_OUTCOME_UNSUPPORTED,
-                            "the input does not hold the JVM's data at 0x%" PRIx64
-                            ", which the code %s",
-                            access->address, access->write ? "writes" : "reads");
+    if (absolute) {
+        return read_jvm_data(run, access);
     }
     return refuse(
         run, access,

@@ -48,10 +48,8 @@ static nmr_value *parse_answer(nmr_run *run, const nmr_mock *mock) {
 /* Which register the code takes the result from, if any. */
 static uint32_t result_def(const nmr_run *run, bool *floating) {
     const nmr_site *site = run->site;
-    *floating = site->result != 0 && nmr_stub_clobbers_vectors(site->stub) &&
-                !nmr_def_of(run->analysis, site->result)->used &&
-                nmr_def_of(run->analysis, site->result + 1)->used;
-    const uint32_t def = site->result + *floating;
+    *floating = site->vector_result != 0 && nmr_def_of(run->analysis, site->vector_result)->used;
+    const uint32_t def = *floating ? site->vector_result : site->result;
     return nmr_def_of(run->analysis, def)->used ? def : 0;
 }
 

@@ -174,7 +174,7 @@ void nmr_note_fault(nmr_run *run, uint64_t address);
 /* A null access or a division that faulted. */
 bool nmr_implicit_fault(nmr_run *run, uint64_t address, const char *what);
 
-/* calls.c, allocation.c, barriers.c, mocks.c */
+/* calls.c, allocation.c, barriers.c, floating.c, mocks.c */
 
 /* At a call that has not been executed, or after a jump that has left the code. */
 bool nmr_on_call(nmr_run *run);
@@ -191,6 +191,9 @@ void nmr_touch_card(nmr_run *run, uint64_t card);
 bool nmr_log_satb(nmr_run *run);
 bool nmr_log_card(nmr_run *run);
 bool nmr_g1_post_barrier(nmr_run *run);
+
+bool nmr_fix_conversion(nmr_run *run);
+bool nmr_floating_remainder(nmr_run *run);
 
 bool nmr_unmodelled_call(nmr_run *run);
 

@@ -103,6 +103,7 @@ typedef struct nmr_site {
 
     const nmr_stub *stub; /* of a call, or a jump out of the code; else NULL */
     const char *callee;   /* its name; NULL when the input lacks it */
+    bool callee_guessed;  /* from the types that it takes and gives */
     bool java_call;
     bool virtual_call; /* the callee's entry checks the receiver */
     nmr_poll_kind poll;
@@ -121,6 +122,9 @@ typedef struct nmr_site {
     uint32_t base;
     uint32_t index;
     uint32_t arguments[NMR_STUB_ARGUMENTS]; /* of a call or exit; rax and xmm0 at a return */
+
+    uint32_t vector_arguments[2]; /* of a call */
+    uint32_t vector_result;
 
     const nmr_operand *memory; /* the operand of an access that is not to a stack cell */
     nmr_origin address;

@@ -207,9 +207,16 @@ static void transfer_call(builder *build, nmr_site *site) {
     if (site->instruction.flow != NMR_FLOW_CALL) {
         return;
     }
+    memcpy(site->vector_arguments, build->cells + NMR_FIRST_VECTOR_CELL,
+           sizeof(site->vector_arguments));
     const uint16_t clobbers = nmr_stub_clobbers(site->stub, convention);
     for (uint32_t gpr = 0; gpr < NMR_GPR_COUNT; gpr++) {
         build->cells[gpr] = (clobbers >> gpr & 1) != 0 ? UNDEFINED : build->cells[gpr];
+    }
+    if (site->stub->kind == NMR_STUB_CONVERSION_FIXUP) {
+        const nmr_location top = {NMR_LOCATION_STACK, 0};
+        write_cell(build, nmr_cell_of(build->analysis, top, site->depth), NMR_WORD,
+                   add_def(build, (nmr_def){.op = NMR_DEF_OTHER, .size = NMR_WORD}));
     }
     if ((clobbers >> NMR_RAX & 1) != 0) {
         site->result = add_def(build, (nmr_def){.op = NMR_DEF_RESULT, .size = NMR_WORD});
@@ -217,7 +224,8 @@ static void transfer_call(builder *build, nmr_site *site) {
     }
     if (nmr_stub_clobbers_vectors(site->stub)) {
         memset(build->cells + NMR_FIRST_VECTOR_CELL, 0, NMR_VECTOR_COUNT * sizeof(uint32_t));
-        build->cells[NMR_FIRST_VECTOR_CELL] = add_def(build, (nmr_def){.op = NMR_DEF_OTHER});
+        site->vector_result = add_def(build, (nmr_def){.op = NMR_DEF_OTHER});
+        build->cells[NMR_FIRST_VECTOR_CELL] = site->vector_result;
     }
 }
 
@@ -319,6 +327,9 @@ static void flow_into(builder *build, uint32_t target) {
                 cells[cell] = add_def(build, (nmr_def){.op = NMR_DEF_MERGE, .constant = target});
             }
             add_input(build, cells[cell], build->cells[cell]);
+        } else if (build->cells[cell] == UNDEFINED) {
+            /* A dead cell may yet be wanted by a trap whose way in is not known. */
+            cells[cell] = UNDEFINED;
         }
     }
     build->site = site;
@@ -377,6 +388,8 @@ static void forget_defs(nmr_site *site) {
     memset(site->operands, 0, sizeof(site->operands));
     memset(site->arguments, 0, sizeof(site->arguments));
     site->result = site->loaded = site->stored = site->base = site->index = UNDEFINED;
+    memset(site->vector_arguments, 0, sizeof(site->vector_arguments));
+    site->vector_result = UNDEFINED;
     site->memory = NULL;
 }
 

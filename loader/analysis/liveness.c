@@ -188,6 +188,11 @@ static void live_before_call(const nmr_analysis *analysis, const nmr_site *site,
             live[0] &= ~((uint64_t)UINT32_MAX << NMR_FIRST_VECTOR_CELL);
         }
     }
+    if (stub->linkage == NMR_LINKAGE_LEAF &&
+        (stub->kind == NMR_STUB_UNKNOWN || stub->kind == NMR_STUB_FLOATING_REMAINDER)) {
+        set_cell(live, NMR_FIRST_VECTOR_CELL, true);
+        set_cell(live, NMR_FIRST_VECTOR_CELL + 1, true);
+    }
     uint32_t count = stub->arguments;
     if (stub->kind == NMR_STUB_UNKNOWN && stub->linkage == NMR_LINKAGE_JAVA) {
         count = NMR_JAVA_GPR_ARGUMENTS;

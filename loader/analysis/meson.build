@@ -4,6 +4,7 @@ sources += files(
   'continuations.c',
   'convention.c',
   'defs.c',
+  'floating_calls.c',
   'graph.c',
   'holdings.c',
   'liveness.c',

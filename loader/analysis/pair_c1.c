@@ -50,7 +50,8 @@ static bool repeats_stub(const nmr_analysis *analysis, const nmr_site *call) {
     if (previous->instruction.mnemonic == ZYDIS_MNEMONIC_NOP && previous > analysis->sites.items) {
         previous--;
     }
-    if (previous->stub != call->stub || previous->oop_map == NULL) {
+    if (previous->stub != call->stub || previous->oop_map == NULL ||
+        call->stub->kind != NMR_STUB_THROW_NEW) {
         return false;
     }
     const nmr_scope *own = nmr_scope_at(analysis->nmethod, call->oop_map->offset);
@@ -168,7 +169,9 @@ static int32_t score(const nmr_analysis *analysis, const orphan *stub, const can
         (bytecode != NULL && (strcmp(bytecode, "new") == 0) != check->tests_class)) {
         return 0;
     }
+    /* A predicate's scope is that of the loop, and says nothing of the access. */
     const bool same_kind = for_division || bytecode == NULL || check->tests_class ||
+                           stub->call->stub->kind == NMR_STUB_DEOPTIMIZE ||
                            does_what(site, nmr_text_of(bytecode));
     const nmr_scope *own = nmr_scope_after(analysis->nmethod, site->offset);
     const bool same_scope =

@@ -10,6 +10,8 @@
 /* Decodes the instructions, and names calls, exits and polls. */
 bool nmr_find_sites(nmr_analysis *analysis);
 
+void nmr_name_fixup(const nmr_analysis *analysis, nmr_site *call);
+
 /* Blocks, edges and their order. The passes from here on run again once checks are paired. */
 bool nmr_build_graph(nmr_analysis *analysis);
 bool nmr_find_loops(nmr_analysis *analysis);
@@ -27,8 +29,9 @@ bool nmr_simplify_defs(nmr_analysis *analysis, uint32_t **cells_before);
 void nmr_find_origins(nmr_analysis *analysis);
 void nmr_find_holdings(nmr_analysis *analysis);
 
-/* Polls, which show best once values are traced. */
+/* Polls and some callees, which show best once values are traced. */
 void nmr_find_polls(nmr_analysis *analysis);
+void nmr_name_remainder(nmr_analysis *analysis, nmr_site *call);
 
 /* Works out the implicit checks that the input lacks. */
 bool nmr_pair_c1_checks(nmr_analysis *analysis);

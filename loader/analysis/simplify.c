@@ -89,6 +89,7 @@ static void rewrite(nmr_analysis *analysis, uint32_t *replacement, uint32_t **ce
         }
         resolve_all(replacement, site->operands, NMR_COUNT(site->operands));
         resolve_all(replacement, site->arguments, NMR_COUNT(site->arguments));
+        resolve_all(replacement, site->vector_arguments, NMR_COUNT(site->vector_arguments));
         if (cells_before != NULL && cells_before[i] != NULL) {
             resolve_all(replacement, cells_before[i], analysis->cell_count);
         }
@@ -129,9 +130,16 @@ static void mark_site_uses(nmr_analysis *analysis, const nmr_site *site) {
     for (uint32_t i = 0; site->stub != NULL && i < site->stub->arguments; i++) {
         defs[site->arguments[i]].used = true;
     }
+    if (site->stub != NULL && site->stub->kind == NMR_STUB_FLOATING_REMAINDER) {
+        defs[site->vector_arguments[0]].used = true;
+        defs[site->vector_arguments[1]].used = true;
+    }
     if (instruction->flow == NMR_FLOW_RETURN) {
-        const nmr_def *result = &defs[site->arguments[0]];
-        defs[site->arguments[0]].used |= result->op != NMR_DEF_ENTRY || result->constant != NMR_RAX;
+        const nmr_type type =
+            analysis->signature != NULL ? analysis->signature->result.type : NMR_TYPE_UNKNOWN;
+        nmr_def *result = &defs[site->arguments[nmr_type_is_floating(type)]];
+        result->used |=
+            type != NMR_TYPE_VOID && (result->op != NMR_DEF_ENTRY || result->constant != NMR_RAX);
     }
 }
 

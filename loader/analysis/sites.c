@@ -249,6 +249,7 @@ bool nmr_find_sites(nmr_analysis *analysis) {
                 note = call_note(analysis, &analysis->sites.items[twin - 1]);
             }
             name_call(analysis, site, note);
+            nmr_name_fixup(analysis, site);
         } else if (site->instruction.mnemonic == ZYDIS_MNEMONIC_TEST &&
                    nmr_memory_operand(&site->instruction) != NULL &&
                    (i == 0 || site[-1].instruction.flow != NMR_FLOW_CALL)) {

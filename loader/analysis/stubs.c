@@ -20,6 +20,18 @@
 #define LEAF(stub_name, stub_kind, count) \
     { .name = (stub_name), .kind = (stub_kind), .linkage = NMR_LINKAGE_LEAF, .arguments = (count) }
 
+#define FIXUP(stub_name, from, to)                                                         \
+    {                                                                                      \
+        .name = (stub_name), .kind = NMR_STUB_CONVERSION_FIXUP, .linkage = NMR_LINKAGE_C1, \
+        .arguments = 1, .operand = (from), .result = (to)                                  \
+    }
+
+#define REMAINDER(stub_name, type)                                                             \
+    {                                                                                          \
+        .name = (stub_name), .kind = NMR_STUB_FLOATING_REMAINDER, .linkage = NMR_LINKAGE_LEAF, \
+        .operand = (type), .result = (type)                                                    \
+    }
+
 /* The first row that matches is taken. */
 static const nmr_stub STUBS[] = {
     {.name = "UncommonTrapBlob",
@@ -97,7 +109,13 @@ static const nmr_stub STUBS[] = {
     {.name = "monitorexit*", .compiler = NMR_COMPILER_C1, .linkage = NMR_LINKAGE_C1},
     {.name = "register_finalizer", .compiler = NMR_COMPILER_C1, .linkage = NMR_LINKAGE_C1},
     {.name = "*_patching", .linkage = NMR_LINKAGE_C1, .never_returns = true},
-    {.name = "*_fixup", .linkage = NMR_LINKAGE_C1},
+
+    FIXUP("f2i_fixup", NMR_TYPE_FLOAT, NMR_TYPE_INT),
+    FIXUP("f2l_fixup", NMR_TYPE_FLOAT, NMR_TYPE_LONG),
+    FIXUP("d2i_fixup", NMR_TYPE_DOUBLE, NMR_TYPE_INT),
+    FIXUP("d2l_fixup", NMR_TYPE_DOUBLE, NMR_TYPE_LONG),
+    REMAINDER("frem", NMR_TYPE_FLOAT),
+    REMAINDER("drem", NMR_TYPE_DOUBLE),
 
     LEAF("write_ref_field_pre*", NMR_STUB_SATB_LOG, 1),
     LEAF("g1_wb_pre", NMR_STUB_SATB_LOG, 1),

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "loader/analysis/convention.h"
+#include "loader/value/type.h"
 #include "nmreplay/program.h"
 
 typedef enum nmr_stub_kind {
@@ -27,6 +28,8 @@ typedef enum nmr_stub_kind {
     NMR_STUB_G1_POST,         /* all of the post-barrier that concerns the card, for an address */
     NMR_STUB_LONG_DIVIDE,     /* takes the divisor first */
     NMR_STUB_LONG_REMAINDER,
+    NMR_STUB_CONVERSION_FIXUP,   /* replaces the pushed operand by the result */
+    NMR_STUB_FLOATING_REMAINDER, /* of xmm0 by xmm1 */
     NMR_STUB_COUNTER_OVERFLOW,
     NMR_STUB_SUBTYPE_CHECK,
     NMR_STUB_STOP, /* ShouldNotReachHere */
@@ -49,6 +52,8 @@ typedef struct nmr_stub {
     uint8_t arguments; /* that the model reads */
     bool never_returns;
     const char *exception;
+    nmr_type operand; /* of a floating-point stub */
+    nmr_type result;
 } nmr_stub;
 
 enum {
