@@ -56,13 +56,24 @@ static bool is(const nmr_site *site, const char *pattern) {
     return nmr_text_matches(name, pattern);
 }
 
+static bool only_moves_lanes(const nmr_site *site) {
+    static const char *const MOVERS[] = {"*shuf*",  "perm*",   "extract*",
+                                         "insert*", "*unpck*", "mov*"};
+    for (size_t i = 0; i < NMR_COUNT(MOVERS); i++) {
+        if (is(site, MOVERS[i])) {
+            return site->instruction.vectors_written != 0;
+        }
+    }
+    return false;
+}
+
 /* The next instruction that reads a result. One that only moves lanes about is passed through. */
 static const nmr_site *user_of(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_site *end = analysis->sites.items + analysis->sites.count;
     uint32_t holders = site->instruction.vectors_written;
     for (const nmr_site *next = site + 1; next < end && next <= site + MAX_DISTANCE; next++) {
         const bool reads = (next->instruction.vectors_read & holders) != 0;
-        if (reads && !is(next, "permq") && !is(next, "extracti*")) {
+        if (reads && !only_moves_lanes(next)) {
             return next;
         }
         holders = reads ? holders | next->instruction.vectors_written
