@@ -3,5 +3,6 @@ sources += files(
   'field_names.c',
   'image.c',
   'jvm_constants.c',
+  'shape_queries.c',
   'shapes.c',
 )

@@ -94,3 +94,9 @@ test("the offsets of JDK 25 are found too", function()
   expect(nmr.load("../../scenarios/examples/dumps/checksum.txt"):settings(),
     { jdk = "25", trap_numbering = "25", poll_word = "40", poll_page = "48", entry_barrier = "32" })
 end)
+
+test("a literal that the code contradicts is an error, not another value", function()
+  for _, wrong in ipairs { "{@12=1.5, @16=null}", "{@13=1}", "{@12={}}", "{@16=5}", "int[2]" } do
+    expect(pcall(nested.run, nested, wrong, 1), false, wrong)
+  end
+end)

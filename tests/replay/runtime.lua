@@ -60,6 +60,8 @@ test("what the input lacks is refused by name, and never read as zero", function
     ["Exits::systemCall"] = "syscall",
     ["Missing::threadField"] = "offset 672",
     ["Missing::jvmData"] = "0x7f0012345678",
+    ["Missing::lookupTable"] = "`capture` will have it",
+    ["Missing::coloured"] = "generational ZGC",
   }
   for method, cause in pairs(causes) do
     expect(listing(method):run(), { outcome = "unsupported", message = nmr.matches(cause) })
@@ -77,4 +79,20 @@ test("an access through a derived pointer stays tied to its array, however far o
     local cause = ("int%%[2%%] at index %s "):format(tostring(index):gsub("-", "%%-"))
     expect(element:run("int[]{5, 6}", index), { outcome = "fault", message = nmr.matches(cause) })
   end
+end)
+
+test("the mask of a negation is supplied, and listed", function()
+  expect(listing("Missing::negate"):run("0.0"),
+    { value = "-0.0", invented = { { value = "0x8000000000000000" } } })
+end)
+
+test("a string literal is the constant with its text, and no other", function()
+  expect(listing("Constants::isText"):run('"abc"').value, "true")
+  expect(listing("Constants::isText"):run('"abd"').value, "false")
+end)
+
+test("an object is a constant only when it is given as one", function()
+  local is_lock = listing("Constants::isLock")
+  expect(is_lock:run("{}").value, "false")
+  expect(is_lock:with { statics = { const0 = "#1={}" } }:run("#1").value, "true")
 end)
