@@ -13,6 +13,15 @@ static const nmr_form_family *const FAMILIES[] = {
     &nmr_string_forms,
     /* The vector unit, in emu/vector/. */
     &nmr_vector_move_forms,
+    &nmr_vector_shuffle_forms,
+    &nmr_vector_insert_forms,
+    &nmr_vector_permute_forms,
+    &nmr_vector_compress_forms,
+    &nmr_vector_mask_forms,
+    &nmr_vector_text_forms,
+    &nmr_vector_polynomial_forms,
+    &nmr_vector_aes_forms,
+    &nmr_vector_sha_forms,
 };
 
 static const struct {

@@ -116,6 +116,15 @@ extern const nmr_form_family nmr_control_forms;
 extern const nmr_form_family nmr_bit_forms;
 extern const nmr_form_family nmr_string_forms;
 extern const nmr_form_family nmr_vector_move_forms;
+extern const nmr_form_family nmr_vector_shuffle_forms;
+extern const nmr_form_family nmr_vector_insert_forms;
+extern const nmr_form_family nmr_vector_permute_forms;
+extern const nmr_form_family nmr_vector_compress_forms;
+extern const nmr_form_family nmr_vector_mask_forms;
+extern const nmr_form_family nmr_vector_text_forms;
+extern const nmr_form_family nmr_vector_polynomial_forms;
+extern const nmr_form_family nmr_vector_aes_forms;
+extern const nmr_form_family nmr_vector_sha_forms;
 
 /* The families in order, and NULL after the last. */
 const nmr_form_family *nmr_form_family_at(size_t index);
