@@ -146,6 +146,8 @@ bool native_has(ZydisISAExt extension) {
     case ZYDIS_ISA_EXT_AVX512VEX:
         return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512dq");
+    case ZYDIS_ISA_EXT_GFNI:
+        return __builtin_cpu_supports("gfni");
     case ZYDIS_ISA_EXT_MOVBE:
         return (cpuid_ecx(false) & bit_MOVBE) != 0;
     case ZYDIS_ISA_EXT_LZCNT:

@@ -299,6 +299,9 @@ bool sample_twin(const sample *evex, uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE], si
     const nmr_instruction *instruction = &evex->instruction;
     uint32_t used = instruction->vectors_read | instruction->vectors_written;
     ZydisEncoderRequest original;
+    if (evex->decoded.meta.category == ZYDIS_CATEGORY_GFNI && !native_has(ZYDIS_ISA_EXT_GFNI)) {
+        return false;
+    }
     if (instruction->write_mask != 0 || instruction->broadcast || (used & used >> 16) != 0 ||
         (evex->decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0 ||
         ZYAN_FAILED(ZydisEncoderDecodedInstructionToEncoderRequest(

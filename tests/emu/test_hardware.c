@@ -121,6 +121,13 @@ static void load(bench *self, uint64_t entry, size_t length) {
                                      whole ? SLOT_SIZE : length, self->marks, &error));
 }
 
+/* A misaligned SHA operand faults by the Intel manual, which the machine follows; not on AMD. */
+static bool vendors_disagree(const sample *tested, const nmr_cpu *cpu) {
+    const nmr_operand *memory = nmr_memory_operand(&tested->instruction);
+    return tested->decoded.meta.isa_ext == ZYDIS_ISA_EXT_SHA && memory != NULL &&
+           nmr_operand_address(memory, cpu) % memory->size != 0;
+}
+
 static void report(uint64_t entry, size_t length, const test_state *states[3]) {
     nmr_disassembler *disassembler = nmr_disassembler_new(true);
     char text[NMR_DISASSEMBLY_SIZE];
@@ -229,6 +236,9 @@ static bool compare_sample(bench *self, sample *tested) {
         test_state input;
         sample_state(&self->seed, &input);
         sample_fit_state(&self->seed, tested, &input);
+        if (vendors_disagree(tested, &input.cpu)) {
+            continue;
+        }
         test_state expected = input;
         nmr_stop_kind kind =
             direct ? native_run(&expected) : run_twin(instruction, twin, &expected);
