@@ -236,6 +236,7 @@ static void convert_prefixes(const ZydisDecodedInstruction *decoded, nmr_instruc
         instruction->broadcast =
             decoded->raw.evex.b != 0 && nmr_memory_operand(instruction) != NULL;
         instruction->suppresses_faults = suppresses_faults(decoded);
+        instruction->suppresses_exceptions = decoded->raw.evex.b != 0 && !instruction->broadcast;
         instruction->rounding = ROUNDINGS[decoded->avx.rounding.mode];
     }
 }

@@ -89,8 +89,8 @@ typedef struct nmr_instruction {
     uint8_t vector_size;  /* the vector length in bytes, which is 16 for a legacy encoding */
     /* EVEX: lanes of a memory source that the write mask drops are not accessed. */
     bool suppresses_faults;
-    /* EVEX. {sae} needs no field: exceptions are always masked, and their flags are not kept. */
-    nmr_rounding rounding;
+    bool suppresses_exceptions; /* EVEX: {sae}, which embedded rounding implies */
+    nmr_rounding rounding;      /* EVEX */
     /* Names what these fields cannot express, such as "32-bit addressing"; otherwise NULL. */
     const char *peculiarity;
     /*

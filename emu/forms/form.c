@@ -12,6 +12,10 @@ static const nmr_form_family *const FAMILIES[] = {
     &nmr_bit_forms,
     &nmr_string_forms,
     /* The vector unit, in emu/vector/. */
+    &nmr_float_arithmetic_forms,
+    &nmr_float_compare_forms,
+    &nmr_float_conversion_forms,
+    &nmr_float_fused_forms,
     &nmr_vector_move_forms,
     &nmr_vector_shuffle_forms,
     &nmr_vector_insert_forms,

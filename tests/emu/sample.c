@@ -302,7 +302,8 @@ bool sample_twin(const sample *evex, uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE], si
     if (evex->decoded.meta.category == ZYDIS_CATEGORY_GFNI && !native_has(ZYDIS_ISA_EXT_GFNI)) {
         return false;
     }
-    if (instruction->write_mask != 0 || instruction->broadcast || (used & used >> 16) != 0 ||
+    if (instruction->suppresses_exceptions || instruction->write_mask != 0 ||
+        instruction->broadcast || (used & used >> 16) != 0 ||
         (evex->decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0 ||
         ZYAN_FAILED(ZydisEncoderDecodedInstructionToEncoderRequest(
             &evex->decoded, evex->operands, evex->decoded.operand_count_visible, &original))) {

@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "emu/disassemble.h"
+#include "tests/emu/float_sample.h"
 #include "tests/emu/sample.h"
 
 enum {
@@ -236,6 +237,7 @@ static bool compare_sample(bench *self, sample *tested) {
         test_state input;
         sample_state(&self->seed, &input);
         sample_fit_state(&self->seed, tested, &input);
+        sample_fit_floats(&self->seed, tested, &input);
         if (vendors_disagree(tested, &input.cpu)) {
             continue;
         }
@@ -340,7 +342,7 @@ static bool fits_in_program(const sample *drawn, uint64_t undefined) {
     const nmr_operand *memory = nmr_memory_operand(instruction);
     return (instruction->flow == NMR_FLOW_NEXT || instruction->flow == NMR_FLOW_BRANCH) &&
            native_has(drawn->decoded.meta.isa_ext) && !instruction->string &&
-           drawn->form->declare == NULL &&
+           drawn->form->declare == NULL && drawn->form->refuse == NULL &&
            (drawn->form->traits & (NMR_TRAIT_DIVIDES | NMR_TRAIT_ALIGNED)) == 0 &&
            (memory == NULL ||
             (memory->index == NMR_NO_REGISTER &&
