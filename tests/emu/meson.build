@@ -1,4 +1,6 @@
 unit_tests += {
+  'avx512_masks': files('encode.c', 'rig.c', 'test_avx512_masks.c'),
+  'avx512_permutes': files('encode.c', 'rig.c', 'test_avx512_permutes.c'),
   'decode': files('test_decode.c'),
   'hardware': files('float_sample.c', 'native.c', 'sample.c', 'test_hardware.c'),
   'machine': files('rig.c', 'test_machine.c'),

@@ -7,6 +7,7 @@
 
 #define CODE UINT64_C(0x7f0012345000)
 #define BYTES(text) (const uint8_t *)(text), sizeof(text) - 1
+#define RIG_TEST(name) cmocka_unit_test_setup_teardown(name, rig_set_up, rig_tear_down)
 
 enum {
     STACK = 0x9000,

@@ -269,8 +269,6 @@ static void random_bytes_stop_cleanly_and_the_same_way_when_single_stepped(void 
     }
 }
 
-#define RIG_TEST(name) cmocka_unit_test_setup_teardown(name, rig_set_up, rig_tear_down)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(an_unknown_engine_is_an_input_error_that_lists_the_engines),
