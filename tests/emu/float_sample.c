@@ -60,14 +60,15 @@ static uint64_t edge_exponent(uint64_t *seed, const format *type) {
     return choices[random_below(seed, NMR_COUNT(choices))] & greatest;
 }
 
-uint64_t sample_float(uint64_t *seed, uint32_t size) {
+static uint64_t edge_float(uint64_t *seed, uint32_t size) {
     const format *type = &FORMATS[size];
     uint64_t sign = random_below(seed, 2) << (8 * size - 1);
     uint64_t exponent = edge_exponent(seed, type) << type->fraction_bits;
     return sign | exponent | edge_fraction(seed, type->fraction_bits);
 }
 
-static bool is_float_row(const nmr_form *form) {
+bool sample_is_float(const sample *drawn) {
+    const nmr_form *form = drawn->form;
     const nmr_form_family *family = NULL;
     for (size_t i = 0; (family = nmr_form_family_at(i)) != NULL; i++) {
         if ((uintptr_t)form - (uintptr_t)family->forms < family->count * sizeof(*form)) {
@@ -97,7 +98,7 @@ static uint64_t supported_mxcsr(uint64_t *seed) {
 static void draw_palette(uint64_t *seed, const nmr_form *form, uint64_t palette[PALETTE_SIZE]) {
     uint32_t size = nmr_source_element(form);
     for (size_t i = 0; i < PALETTE_SIZE; i++) {
-        palette[i] = sample_float(seed, size);
+        palette[i] = edge_float(seed, size);
         if (i > 0 && random_below(seed, 4) == 0) {
             uint64_t sign = random_below(seed, 2) << (8 * size - 1);
             palette[i] =
@@ -113,7 +114,7 @@ static void draw_palette(uint64_t *seed, const nmr_form *form, uint64_t palette[
 void sample_fit_floats(uint64_t *seed, const sample *placed, test_state *state) {
     const nmr_instruction *instruction = &placed->instruction;
     uint32_t size = nmr_source_element(placed->form);
-    if (!is_float_row(placed->form)) {
+    if (!sample_is_float(placed)) {
         return;
     }
     if (size == 0) {

@@ -4,8 +4,7 @@
 
 #include "tests/emu/sample.h"
 
-/* A half, float or double, by its size in bytes. */
-uint64_t sample_float(uint64_t *seed, uint32_t size);
+bool sample_is_float(const sample *drawn);
 
 /* Gives the operands of a floating-point sample edge values. Its address must be aimed already. */
 void sample_fit_floats(uint64_t *seed, const sample *placed, test_state *state);
