@@ -88,7 +88,7 @@ static const example BLOCKS[] = {
 
 static const example DIRECTED[] = {
     {{M(VPCOMPRESSB)}, 1, "Zz", "c0 c33 c63 a3-63", .mask = 0x8000000200000001},
-    {{M(VPCOMPRESSB)}, 1, "Zz", "c0-63"},
+    {{M(VPCOMPRESSB)}, 1, "Zz", "c0-63", .mask = 0},
     {{M(VPCOMPRESSW)}, 2, "yy", "c1 c15", .mask = 0x18002, .zeroing = true},
     {{M(VPCOMPRESSD), M(VCOMPRESSPS)}, 4, "Zz", "c4-7 c14 a5-15", .mask = 0x40f0},
     {{M(VPCOMPRESSQ), M(VCOMPRESSPD)}, 8, "Yy", "c1 c3 a2-3", .mask = 0xfa},
@@ -100,7 +100,7 @@ static const example DIRECTED[] = {
     {{M(VPBLENDMW)}, 2, "xxX", "0 c1 0 c3-4", .mask = 0xf1a, .zeroing = true},
     {{M(VPBLENDMD), M(VBLENDMPS)}, 4, "zzZ", "b0-3 c4-7 b8-13 c14 b15", .mask = 0x40f0},
     {{M(VPBLENDMQ), M(VBLENDMPD)}, 8, "yyY", "c0 b1-3", .mask = 0x81},
-    {{M(VPBLENDMQ), M(VBLENDMPD)}, 8, "zzZ", "c0-7"},
+    {{M(VPBLENDMQ), M(VBLENDMPD)}, 8, "zzZ", "c0-7", .mask = 0},
 };
 
 static const example BIT_FIELDS[] = {
@@ -204,7 +204,7 @@ static void check_all(void **state, const example *examples, size_t count) {
     for (const example *given = examples; given < examples + count; given++) {
         for (size_t i = 0; i < 2 && given->mnemonics[i] != M(INVALID); i++) {
             check(state, given, given->mnemonics[i], false);
-            check(state, given, given->mnemonics[i], .zeroing = true);
+            check(state, given, given->mnemonics[i], true);
         }
     }
 }
@@ -239,7 +239,7 @@ static void memory_is_touched_only_where_the_hardware_would_fault(void **state) 
         {{{M(VINSERTI64X4)}, 8, "zzYi", "b0 a1-7", .immediate = 1, .mask = 1}, "read32@1000 "},
     };
     for (size_t i = 0; i < NMR_COUNT(CASES); i++) {
-        check(state, &CASES[i].given, CASES[i].given.mnemonics[0], .zeroing = true);
+        check(state, &CASES[i].given, CASES[i].given.mnemonics[0], true);
         assert_string_equal(nmr_buffer_string(&((rig *)*state)->log), CASES[i].log);
     }
 }
