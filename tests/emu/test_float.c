@@ -168,7 +168,7 @@ static model model_of(const sample *drawn) {
     const char *name = ZydisMnemonicGetString(drawn->instruction.mnemonic);
     const char *suffix = name + strlen(name) - 2;
     uint32_t integer_size = drawn->decoded.raw.evex.W != 0 ? 8 : 4;
-    model self = {.immediate = drawn->bytes[drawn->instruction.length - 1]};
+    model self = {.lane = NULL};
     if (strstr(name, "vcvt") == name) {
         self.truncates = strstr(name, "vcvtt") == name;
         self.from = type_named(name + strlen("vcvt") + self.truncates, integer_size);
@@ -201,13 +201,13 @@ static nmr_vector source_of(const nmr_instruction *instruction, const test_state
     return value;
 }
 
-static nmr_cpu predict(const sample *placed, const test_state *state) {
+static nmr_cpu predict(model self, const sample *placed, const test_state *state) {
     const nmr_instruction *instruction = &placed->instruction;
     const nmr_operand *target = &instruction->operands[0];
     nmr_cpu cpu = state->cpu;
-    model self = model_of(placed);
+    self.immediate = placed->bytes[instruction->length - 1];
     self.mode = cpu.mxcsr >> NMR_MXCSR_ROUNDING_SHIFT;
-    uint32_t widest = self.from.size > self.to.size ? self.from.size : self.to.size;
+    uint32_t widest = self.from.size == 8 || self.to.size == 8 ? 8 : 4;
     size_t count = self.scalar ? 1 : placed->decoded.avx.vector_length / 8 / widest;
     nmr_vector source = source_of(instruction, state);
     nmr_vector result = {{0}};
@@ -268,13 +268,14 @@ static void conversions_scaled_rounding_and_classes_follow_the_model(void **stat
         skip();
     }
     for (sample *drawn = self->pool; drawn < self->pool + self->count; drawn++) {
-        bool modelled = model_of(drawn).lane != NULL;
+        const model definition = model_of(drawn);
+        bool modelled = definition.lane != NULL;
         assert_true(modelled || (drawn->form->traits & NMR_TRAIT_NO_TWIN) == 0);
         for (size_t i = 0;
              modelled && !drawn->instruction.suppresses_exceptions && i < STATES_PER_SAMPLE; i++) {
             test_state input;
             draw_state(self, drawn, &input);
-            nmr_cpu expected = predict(drawn, &input);
+            nmr_cpu expected = predict(definition, drawn, &input);
             nmr_cpu actual = execute(self, &drawn->instruction, &input);
             assert_same(drawn, &actual, &expected);
             compared++;
