@@ -160,6 +160,17 @@ static void negate(const nmr_execution *execution) {
     nmr_set_status(execution->cpu, nmr_compare_flags(0, value, width_of(execution)));
 }
 
+/* adcx carries through one flag and adox through another, and each leaves the rest alone. */
+static void add_carrying(const nmr_execution *execution) {
+    nmr_cpu *cpu = execution->cpu;
+    uint64_t flag = execution->instruction->mnemonic == ZYDIS_MNEMONIC_ADCX ? NMR_FLAG_CARRY
+                                                                            : NMR_FLAG_OVERFLOW;
+    __uint128_t sum = (__uint128_t)nmr_read_scalar(execution, 0) + nmr_read_scalar(execution, 1) +
+                      ((cpu->rflags & flag) != 0);
+    nmr_write_scalar(execution, 0, (uint64_t)sum);
+    cpu->rflags = (cpu->rflags & ~flag) | (sum >> width_of(execution) != 0 ? flag : 0);
+}
+
 static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_ANDN, .operands = {NMR_R_WIDE, NMR_R_WIDE, NMR_RM_WIDE}, binary,
      .operation = and_not, .parameter = NMR_FLAG_ZERO | NMR_FLAG_SIGN},
@@ -182,6 +193,8 @@ static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_BLSMSK, .operands = {NMR_R_WIDE, NMR_RM_WIDE}, mask_to_lowest},
     {ZYDIS_MNEMONIC_BZHI, .operands = {NMR_R_WIDE, NMR_RM_WIDE, NMR_R_WIDE}, zero_high_bits},
     {ZYDIS_MNEMONIC_MULX, .operands = {NMR_R_WIDE, NMR_R_WIDE, NMR_RM_WIDE}, multiply_wide},
+    {ZYDIS_MNEMONIC_ADCX, .operands = {NMR_R_WIDE, NMR_RM_WIDE}, add_carrying},
+    {ZYDIS_MNEMONIC_ADOX, .operands = {NMR_R_WIDE, NMR_RM_WIDE}, add_carrying},
     {ZYDIS_MNEMONIC_POPCNT, .operands = {NMR_R_WORD, NMR_RM_WORD}, count_ones},
     {ZYDIS_MNEMONIC_LZCNT, .operands = {NMR_R_WORD, NMR_RM_WORD}, count_leading_zeros},
     {ZYDIS_MNEMONIC_TZCNT, .operands = {NMR_R_WORD, NMR_RM_WORD}, count_trailing_zeros},

@@ -24,6 +24,16 @@ nmr_vector nmr_source(const nmr_execution *execution, size_t position) {
     return value;
 }
 
+uint64_t nmr_sign_bits(const nmr_execution *execution, size_t position) {
+    size_t size = execution->form->element;
+    nmr_vector value = nmr_source(execution, position);
+    uint64_t signs = 0;
+    for (size_t end = NMR_VECTOR_SIZE; end > 0; end -= size) {
+        signs = signs << 1 | value.u8[end - 1] >> 7;
+    }
+    return signs;
+}
+
 uint8_t nmr_immediate(const nmr_execution *execution) {
     const nmr_instruction *instruction = execution->instruction;
     return (uint8_t)instruction->operands[instruction->operand_count - 1].value;

@@ -54,10 +54,20 @@ static inline int64_t nmr_signed(uint64_t value, uint32_t bits) {
     return (int64_t)(((value & nmr_low_bits(bits)) ^ sign) - sign);
 }
 
+/* The nearest signed number of `bits` bits. */
+static inline uint64_t nmr_saturate_signed(int64_t value, uint32_t bits) {
+    int64_t highest = (int64_t)nmr_low_bits(bits - 1);
+    int64_t raised = value < -highest - 1 ? -highest - 1 : value;
+    return (uint64_t)(raised > highest ? highest : raised);
+}
+
 const nmr_operand *nmr_operand_at(const nmr_execution *execution, size_t position);
 
 /* A register or memory with zeros beyond its size; a broadcast element fills every lane. */
 nmr_vector nmr_source(const nmr_execution *execution, size_t position);
+
+/* The top bit of each lane of a source. */
+uint64_t nmr_sign_bits(const nmr_execution *execution, size_t position);
 
 /* The last operand. */
 uint8_t nmr_immediate(const nmr_execution *execution);

@@ -3,7 +3,7 @@ unit_tests += {
   'avx512_permutes': files('encode.c', 'rig.c', 'test_avx512_permutes.c'),
   'decode': files('test_decode.c'),
   'float': files('float_sample.c', 'native.c', 'rig.c', 'sample.c', 'test_float.c'),
-  'hardware': files('float_sample.c', 'native.c', 'sample.c', 'test_hardware.c'),
+  'hardware': files('float_sample.c', 'native.c', 'sample.c', 'test_hardware.c', 'twin.c'),
   'machine': files('rig.c', 'test_machine.c'),
   'memory': files('test_memory.c'),
 }

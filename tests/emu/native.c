@@ -120,14 +120,67 @@ bool native_open(void) {
     return code != NULL && data_pages != NULL && sigaltstack(&stack, NULL) == 0;
 }
 
+typedef enum cpuid_word {
+    BASIC_ECX,
+    EXTENDED_ECX,
+    STRUCTURED_EBX,
+    STRUCTURED_ECX,
+    STRUCTURED_1_EAX,
+    CPUID_WORD_COUNT,
+} cpuid_word;
+
 /* Asked once: under a hypervisor cpuid is slow. */
-static unsigned cpuid_ecx(bool extended) {
-    static unsigned answers[2];
+static bool cpuid_has(cpuid_word word, unsigned bit) {
+    static unsigned words[CPUID_WORD_COUNT];
     unsigned unused = 0;
-    if (answers[extended] == 0) {
-        __get_cpuid(extended ? 0x80000001 : 1, &unused, &unused, &answers[extended], &unused);
+    if (words[BASIC_ECX] == 0) {
+        __get_cpuid(1, &unused, &unused, &words[BASIC_ECX], &unused);
+        __get_cpuid(0x80000001, &unused, &unused, &words[EXTENDED_ECX], &unused);
+        __get_cpuid_count(7, 0, &unused, &words[STRUCTURED_EBX], &words[STRUCTURED_ECX], &unused);
+        __get_cpuid_count(7, 1, &words[STRUCTURED_1_EAX], &unused, &unused, &unused);
     }
-    return answers[extended];
+    return (words[word] & bit) != 0;
+}
+
+/* By a part of the name of Zydis's instruction set. An instruction needs every row that fits. */
+static const struct {
+    const char *name;
+    cpuid_word word;
+    unsigned bit;
+} FEATURES[] = {
+    {"SSSE3", BASIC_ECX, bit_SSSE3},
+    {"FMA", BASIC_ECX, bit_FMA},
+    {"F16C", BASIC_ECX, bit_F16C},
+    {"AES", BASIC_ECX, bit_AES},
+    {"PCLMULQDQ", BASIC_ECX, bit_PCLMUL},
+    {"MOVBE", BASIC_ECX, bit_MOVBE},
+    {"LZCNT", EXTENDED_ECX, bit_LZCNT},
+    {"ADOX", STRUCTURED_EBX, bit_ADX},
+    {"SHA", STRUCTURED_EBX, bit_SHA},
+    {"AVX512CD", STRUCTURED_EBX, bit_AVX512CD},
+    {"IFMA", STRUCTURED_EBX, bit_AVX512IFMA},
+    {"VAES", STRUCTURED_ECX, bit_VAES},
+    {"VPCLMULQDQ", STRUCTURED_ECX, bit_VPCLMULQDQ},
+    {"GFNI", STRUCTURED_ECX, bit_GFNI},
+    {"VBMI", STRUCTURED_ECX, bit_AVX512VBMI},
+    {"VBMI2", STRUCTURED_ECX, bit_AVX512VBMI2},
+    {"BITALG", STRUCTURED_ECX, bit_AVX512BITALG},
+    {"VPOPCNTDQ", STRUCTURED_ECX, bit_AVX512VPOPCNTDQ},
+    {"AVX512_VNNI", STRUCTURED_ECX, bit_AVX512VNNI},
+    {"AVX_VNNI", STRUCTURED_1_EAX, bit_AVXVNNI},
+};
+
+bool native_runs(const ZydisDecodedInstruction *decoded) {
+    const char *set = ZydisISASetGetString(decoded->meta.isa_set);
+    for (size_t i = 0; i < NMR_COUNT(FEATURES); i++) {
+        if (!cpuid_has(FEATURES[i].word, FEATURES[i].bit) &&
+            strstr(set, FEATURES[i].name) != NULL) {
+            return false;
+        }
+    }
+    return native_has(decoded->meta.isa_ext) &&
+           (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX ||
+            native_has(ZYDIS_ISA_EXT_AVX512EVEX));
 }
 
 bool native_has(ZydisISAExt extension) {
@@ -135,8 +188,10 @@ bool native_has(ZydisISAExt extension) {
     case ZYDIS_ISA_EXT_SSE4:
         return __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt");
     case ZYDIS_ISA_EXT_AVX:
+    case ZYDIS_ISA_EXT_AVXAES:
         return __builtin_cpu_supports("avx");
     case ZYDIS_ISA_EXT_AVX2:
+    case ZYDIS_ISA_EXT_AVX2GATHER:
         return __builtin_cpu_supports("avx2");
     case ZYDIS_ISA_EXT_BMI1:
         return __builtin_cpu_supports("bmi");
@@ -146,12 +201,6 @@ bool native_has(ZydisISAExt extension) {
     case ZYDIS_ISA_EXT_AVX512VEX:
         return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512dq");
-    case ZYDIS_ISA_EXT_GFNI:
-        return __builtin_cpu_supports("gfni");
-    case ZYDIS_ISA_EXT_MOVBE:
-        return (cpuid_ecx(false) & bit_MOVBE) != 0;
-    case ZYDIS_ISA_EXT_LZCNT:
-        return (cpuid_ecx(true) & bit_LZCNT) != 0;
     default:
         return true;
     }
@@ -202,6 +251,11 @@ bool native_open(void) {
 
 bool native_has(ZydisISAExt extension) {
     (void)extension;
+    return false;
+}
+
+bool native_runs(const ZydisDecodedInstruction *decoded) {
+    (void)decoded;
     return false;
 }
 

@@ -24,6 +24,9 @@ bool native_open(void);
 
 bool native_has(ZydisISAExt extension);
 
+/* Also knows the subsets of AVX-512. */
+bool native_runs(const ZydisDecodedInstruction *decoded);
+
 /* How many bytes of a vector register the host has. It leaves the others as they are. */
 size_t native_vector_size(void);
 

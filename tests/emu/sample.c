@@ -10,7 +10,9 @@ enum {
     LEGACY_ROWS = 4,
     VEX_ROWS = 6,
     EVEX_ROWS = 9,
+    EVEX_BROADCAST_OR_ROUNDING = 0x10,
     MODRM_RIP_RELATIVE = 5,
+    VECTOR_INDEX_ATTEMPTS = 100,
     POPF_SAFE_BITS = 0xeff,
 };
 
@@ -75,11 +77,15 @@ static uint8_t *vex_head(uint64_t *seed, const fields *head, unsigned row, uint8
 }
 
 static uint8_t *evex_head(uint64_t *seed, const fields *head, unsigned row, uint8_t *out) {
-    unsigned masking = random_below(seed, 4) == 0 ? random_bits(seed) & 0x97 : 0;
+    unsigned masking = random_below(seed, 2) == 0 ? random_bits(seed) & 0x87 : 0;
+    masking |= random_below(seed, 4) == 0 ? EVEX_BROADCAST_OR_ROUNDING : 0;
+    /* With embedded rounding, the two bits of the length choose among four directions. */
+    unsigned length =
+        (masking & EVEX_BROADCAST_OR_ROUNDING) != 0 && random_below(seed, 8) == 0 ? 3 : row / 3;
     *out++ = 0x62;
     *out++ = head->extension << 4 | (1 + row % 3);
     *out++ = head->wide << 7 | (~head->second & 15) << 3 | 4 | head->prefix;
-    *out++ = masking | (row / 3) << 5 | (~head->second & 16) >> 1;
+    *out++ = masking | length << 5 | (~head->second & 16) >> 1;
     return out;
 }
 
@@ -124,7 +130,18 @@ static bool decode(sample *drawn, uint64_t address) {
                                                &drawn->decoded, drawn->operands));
 }
 
-bool sample_draw(uint64_t *seed, size_t combination, sample *drawn) {
+/* The opcodes of gathers and scatters, in their map. */
+static bool may_have_vector_index(size_t combination) {
+    bool in_register = take(&combination, 2) != 0;
+    take(&combination, 8);
+    unsigned opcode = take(&combination, 256) & ~3U;
+    take(&combination, 2);
+    bool has_prefix_66 = take(&combination, 4) == 1;
+    return !in_register && (opcode == 0x90 || opcode == 0xa0) && has_prefix_66 &&
+           combination >= LEGACY_ROWS && (combination - LEGACY_ROWS) / 2 % 3 == 1;
+}
+
+static bool draw_once(uint64_t *seed, size_t combination, sample *drawn) {
     bool in_register = take(&combination, 2) != 0;
     unsigned reg = take(&combination, 8);
     unsigned opcode = take(&combination, 256);
@@ -151,6 +168,17 @@ bool sample_draw(uint64_t *seed, size_t combination, sample *drawn) {
         out[1] = reg << 3 | MODRM_RIP_RELATIVE;
     }
     return decode(drawn, 0);
+}
+
+/* Few encodings of a gather are valid: it needs a SIB byte, a mask and distinct registers. */
+bool sample_draw(uint64_t *seed, size_t combination, sample *drawn) {
+    size_t attempts = may_have_vector_index(combination) ? VECTOR_INDEX_ATTEMPTS : 1;
+    while (attempts-- > 0) {
+        if (draw_once(seed, combination, drawn)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 uint64_t sample_data_address(uint64_t *seed) {
@@ -250,6 +278,15 @@ static void fit_values(uint64_t *seed, const nmr_instruction *instruction, nmr_c
     }
 }
 
+/* Few enough values that lanes of a scatter often collide. */
+static void fit_indices(uint64_t *seed, const sample *placed, nmr_vector *indices) {
+    size_t size = placed->form->source_element;
+    for (size_t at = 0; at < NMR_VECTOR_SIZE; at += size) {
+        uint64_t index = random_below(seed, 24) - 12;
+        memcpy(&indices->u8[at], &index, size);
+    }
+}
+
 void sample_fit_state(uint64_t *seed, const sample *placed, test_state *state) {
     const nmr_instruction *instruction = &placed->instruction;
     const nmr_operand *memory = nmr_memory_operand(instruction);
@@ -265,6 +302,9 @@ void sample_fit_state(uint64_t *seed, const sample *placed, test_state *state) {
             aim(seed, &instruction->operands[i], uses_stack(placed), cpu);
         }
     }
+    if (memory != NULL && memory->index_size != 0) {
+        fit_indices(seed, placed, &cpu->vector[memory->index_vector]);
+    }
     if (instruction->flow == NMR_FLOW_RETURN) {
         put(state, cpu->gpr[NMR_RSP], landing, 8);
     } else if (instruction->mnemonic == ZYDIS_MNEMONIC_POPFQ) {
@@ -274,59 +314,4 @@ void sample_fit_state(uint64_t *seed, const sample *placed, test_state *state) {
     } else if (memory != NULL && random_below(seed, 4) == 0) {
         put(state, nmr_operand_address(memory, cpu), cpu->gpr[NMR_RAX], 8);
     }
-}
-
-static ZydisMnemonic twin_mnemonic(ZydisMnemonic mnemonic) {
-    static const ZydisMnemonic TWINS[][2] = {
-        {ZYDIS_MNEMONIC_VMOVDQU8, ZYDIS_MNEMONIC_VMOVDQU},
-        {ZYDIS_MNEMONIC_VMOVDQU16, ZYDIS_MNEMONIC_VMOVDQU},
-        {ZYDIS_MNEMONIC_VMOVDQU32, ZYDIS_MNEMONIC_VMOVDQU},
-        {ZYDIS_MNEMONIC_VMOVDQU64, ZYDIS_MNEMONIC_VMOVDQU},
-        {ZYDIS_MNEMONIC_VMOVDQA32, ZYDIS_MNEMONIC_VMOVDQA},
-        {ZYDIS_MNEMONIC_VMOVDQA64, ZYDIS_MNEMONIC_VMOVDQA},
-        {ZYDIS_MNEMONIC_VPXORD, ZYDIS_MNEMONIC_VPXOR},
-        {ZYDIS_MNEMONIC_VPXORQ, ZYDIS_MNEMONIC_VPXOR},
-    };
-    for (size_t i = 0; i < sizeof(TWINS) / sizeof(TWINS[0]); i++) {
-        if (TWINS[i][0] == mnemonic) {
-            return TWINS[i][1];
-        }
-    }
-    return mnemonic;
-}
-
-bool sample_twin(const sample *evex, uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE], size_t *length) {
-    const nmr_instruction *instruction = &evex->instruction;
-    uint32_t used = instruction->vectors_read | instruction->vectors_written;
-    ZydisEncoderRequest original;
-    if (evex->decoded.meta.category == ZYDIS_CATEGORY_GFNI && !native_has(ZYDIS_ISA_EXT_GFNI)) {
-        return false;
-    }
-    if (instruction->suppresses_exceptions || instruction->write_mask != 0 ||
-        instruction->broadcast || (used & used >> 16) != 0 ||
-        (evex->decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0 ||
-        ZYAN_FAILED(ZydisEncoderDecodedInstructionToEncoderRequest(
-            &evex->decoded, evex->operands, evex->decoded.operand_count_visible, &original))) {
-        return false;
-    }
-    ZydisEncoderRequest twin = {
-        .machine_mode = ZYDIS_MACHINE_MODE_LONG_64,
-        .allowed_encodings = ZYDIS_ENCODABLE_ENCODING_VEX,
-        .mnemonic = twin_mnemonic(instruction->mnemonic),
-    };
-    for (size_t i = 0; i < original.operand_count; i++) {
-        ZydisEncoderOperand operand = original.operands[i];
-        ZydisRegisterClass class = ZydisRegisterGetClass(operand.reg.value);
-        if (class == ZYDIS_REGCLASS_XMM || class == ZYDIS_REGCLASS_YMM) {
-            operand.reg.value =
-                ZydisRegisterEncode(class, ZydisRegisterGetId(operand.reg.value) % 16);
-        }
-        if (class != ZYDIS_REGCLASS_MASK) {
-            twin.operands[twin.operand_count++] = operand;
-        }
-    }
-    ZyanUSize size = NMR_MAX_INSTRUCTION_SIZE;
-    bool encoded = ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&twin, bytes, &size));
-    *length = size;
-    return encoded;
 }

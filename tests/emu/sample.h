@@ -39,7 +39,4 @@ void sample_state(uint64_t *seed, test_state *state);
 /* Makes a state safe for the sample on the host, and likely to reach its rare cases. */
 void sample_fit_state(uint64_t *seed, const sample *placed, test_state *state);
 
-/* The VEX instruction that does to registers 0-15 what an EVEX one does to those and 16-31. */
-bool sample_twin(const sample *evex, uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE], size_t *length);
-
 #endif

@@ -1,4 +1,7 @@
-/* Every supported form against the host CPU, alone and in programs. NMREPLAY_LONG=1 draws more. */
+/*
+ * Every supported form against the host CPU, alone and in programs. NMREPLAY_LONG=1 draws more,
+ * and NMREPLAY_FORMS keeps to the rows whose family or mnemonic contains its text.
+ */
 #include "tests/unit.h"
 
 #include <inttypes.h>
@@ -10,7 +13,7 @@
 #include "base/map.h"
 #include "emu/disassemble.h"
 #include "tests/emu/float_sample.h"
-#include "tests/emu/sample.h"
+#include "tests/emu/twin.h"
 
 enum {
     SLOT_COUNT = NATIVE_CODE_SIZE / SLOT_SIZE,
@@ -28,8 +31,9 @@ enum {
 typedef struct evidence {
     const nmr_form *form;
     uint32_t drawn[NMR_MAX_OPERANDS];
-    uint32_t compared[NMR_MAX_OPERANDS];
     bool selected;
+    bool lacks_twin; /* in some encoding that only a host with AVX-512 runs */
+    size_t legacy_draws;
     size_t draws;
     size_t comparisons;
 } evidence;
@@ -192,45 +196,15 @@ static void complete_upper_lanes(const nmr_instruction *instruction, nmr_cpu *cp
     }
 }
 
-static void swap_upper_registers(const nmr_instruction *instruction, nmr_cpu *cpu) {
-    uint32_t used = instruction->vectors_read | instruction->vectors_written;
-    for (size_t i = 16; i < NMR_VECTOR_COUNT; i++) {
-        if ((used >> i & 1) != 0) {
-            nmr_vector upper = cpu->vector[i];
-            cpu->vector[i] = cpu->vector[i - 16];
-            cpu->vector[i - 16] = upper;
-        }
-    }
-}
-
-/* The twin lies further on in the slot. */
-static nmr_stop_kind run_twin(const nmr_instruction *instruction, uint64_t twin,
-                              test_state *state) {
-    swap_upper_registers(instruction, &state->cpu);
-    state->cpu.rip = twin;
-    nmr_stop_kind kind = native_run(state);
-    state->cpu.rip = instruction->address + (kind == NMR_STOP_HALT ? instruction->length : 0);
-    swap_upper_registers(instruction, &state->cpu);
-    return kind;
-}
-
 /* False when the host can run neither the sample nor a twin of it. */
 static bool compare_sample(bench *self, sample *tested) {
     const nmr_instruction *instruction = &tested->instruction;
-    uint64_t entry = take_slot(self);
-    uint64_t twin = entry + SLOT_SIZE / 2;
-    bool direct = native_has(tested->decoded.meta.isa_ext);
-    sample_place(&self->seed, tested, entry);
-    if (!direct) {
-        uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE];
-        size_t length = 0;
-        if (instruction->encoding != NMR_ENCODING_EVEX || !native_has(ZYDIS_ISA_EXT_AVX2) ||
-            !sample_twin(tested, bytes, &length)) {
-            return false;
-        }
-        memcpy(native_bytes(twin), bytes, length);
-        self->through_twins += STATES_PER_SAMPLE;
+    bool direct = native_runs(&tested->decoded);
+    if (!direct && !twin_exists(tested)) {
+        return false;
     }
+    uint64_t entry = take_slot(self);
+    sample_place(&self->seed, tested, entry);
     memcpy(native_bytes(entry), tested->bytes, instruction->length);
     load(self, entry, instruction->length);
     for (size_t i = 0; i < STATES_PER_SAMPLE; i++) {
@@ -242,11 +216,14 @@ static bool compare_sample(bench *self, sample *tested) {
             continue;
         }
         test_state expected = input;
-        nmr_stop_kind kind =
-            direct ? native_run(&expected) : run_twin(instruction, twin, &expected);
-        if (kind == NMR_STOP_HALT) {
+        nmr_stop_kind kind = direct ? native_run(&expected) : NMR_STOP_FAILED;
+        if (!direct && !twin_run(tested, entry + SLOT_SIZE / 2, &expected, &kind)) {
+            return false;
+        }
+        if (direct && kind == NMR_STOP_HALT) {
             complete_upper_lanes(instruction, &expected.cpu);
         }
+        self->through_twins += !direct;
         compare(self, instruction->length, &input, &expected, kind, undefined_flags(tested));
     }
     return true;
@@ -269,12 +246,16 @@ static bool is_selected(const nmr_form_family *family, const nmr_form *form) {
 
 static void note(bench *self, const sample *tested, bool compared) {
     evidence *row = row_of(self, tested);
+    ZydisISAExt extension = tested->decoded.meta.isa_ext;
+    bool is_avx512 =
+        tested->instruction.encoding == NMR_ENCODING_EVEX || extension == ZYDIS_ISA_EXT_AVX512VEX;
+    row->lacks_twin |= is_avx512 && !twin_exists(tested);
+    row->legacy_draws += tested->instruction.mnemonic == tested->form->legacy;
     row->draws++;
     row->comparisons += compared;
     for (size_t i = 0; i < tested->instruction.operand_count; i++) {
         uint32_t class = nmr_operand_class(&tested->instruction.operands[i]);
         row->drawn[i] |= class;
-        row->compared[i] |= compared ? class : 0;
     }
 }
 
@@ -302,7 +283,13 @@ static void compare_combination(bench *self, size_t combination) {
     }
 }
 
-static void every_row_was_drawn_in_every_operand_class(const bench *self) {
+static bool was_drawn_fully(const evidence *row) {
+    const nmr_form *form = row->form;
+    return row->draws > 0 && (form->legacy == ZYDIS_MNEMONIC_INVALID || row->legacy_draws > 0) &&
+           (is_vector_row(form) || memcmp(row->drawn, form->operands, sizeof(row->drawn)) == 0);
+}
+
+static void every_row_has_the_evidence_that_it_declares(const bench *self) {
     size_t missed = 0;
     for (size_t i = 0; i < self->rows.count; i++) {
         const evidence *row = &self->rows.items[i];
@@ -310,14 +297,15 @@ static void every_row_was_drawn_in_every_operand_class(const bench *self) {
         if (!row->selected) {
             continue;
         }
-        if (row->draws == 0 || (!is_vector_row(row->form) &&
-                                memcmp(row->drawn, row->form->operands, sizeof(row->drawn)) != 0)) {
+        if (!was_drawn_fully(row)) {
             printf("a row for %s allows operands that were never drawn\n", name);
             missed++;
-        } else if (row->comparisons == 0) {
-            printf("skipped, since the host lacks it: %s\n", name);
-        } else if (memcmp(row->drawn, row->compared, sizeof(row->drawn)) != 0) {
-            printf("skipped, since the host lacks them: some widths of %s\n", name);
+        } else if (row->lacks_twin && (row->form->traits & NMR_TRAIT_NO_TWIN) == 0) {
+            printf("a row for %s has no VEX twin, and does not say so\n", name);
+            missed++;
+        } else if (row->comparisons < row->draws) {
+            printf("skipped, since the host lacks it: %s%s\n",
+                   row->comparisons > 0 ? "some encodings of " : "", name);
         }
     }
     assert_int_equal(missed, 0);
@@ -334,15 +322,15 @@ static void every_supported_form_does_what_the_host_does(void **state) {
     printf("%zu rows, %zu comparisons, of which %zu through VEX twins\n", self->rows.count,
            self->comparisons, self->through_twins);
     assert_int_equal(self->mismatches, 0);
-    every_row_was_drawn_in_every_operand_class(self);
+    every_row_has_the_evidence_that_it_declares(self);
 }
 
 static bool fits_in_program(const sample *drawn, uint64_t undefined) {
     const nmr_instruction *instruction = &drawn->instruction;
     const nmr_operand *memory = nmr_memory_operand(instruction);
     return (instruction->flow == NMR_FLOW_NEXT || instruction->flow == NMR_FLOW_BRANCH) &&
-           native_has(drawn->decoded.meta.isa_ext) && !instruction->string &&
-           drawn->form->declare == NULL && drawn->form->refuse == NULL &&
+           native_runs(&drawn->decoded) && !instruction->string && drawn->form->declare == NULL &&
+           drawn->form->refuse == NULL &&
            (drawn->form->traits & (NMR_TRAIT_DIVIDES | NMR_TRAIT_ALIGNED)) == 0 &&
            (memory == NULL ||
             (memory->index == NMR_NO_REGISTER &&
