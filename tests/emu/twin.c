@@ -12,11 +12,7 @@
 enum {
     HALF = 32,
     INT3 = 0xcc,
-    /* Where the twin finds its memory operand and two values for MXCSR. */
     OPERAND_ADDRESS = NATIVE_DATA,
-    MXCSR_OFFSET = 128,
-    MXCSR_DEFAULT = 0x1f80,
-    MXCSR_ROUNDING_SHIFT = 13,
 };
 
 #define TWIN(evex, vex) \
@@ -69,8 +65,12 @@ static const ZydisDecodedOperand *described(const sample *evex, size_t position)
     return &evex->operands[position + (position > 0 && has_mask)];
 }
 
+static bool is_scalar(const sample *evex) {
+    return strstr(ZydisISASetGetString(evex->decoded.meta.isa_set), "SCALAR") != NULL;
+}
+
 static size_t half_count(const sample *evex) {
-    return evex->decoded.avx.vector_length == 512 ? 2 : 1;
+    return !is_scalar(evex) && evex->decoded.avx.vector_length == 512 ? 2 : 1;
 }
 
 static size_t broadcast_copies(const sample *evex) {
@@ -194,46 +194,6 @@ static void copy_operand(const sample *evex, size_t position, size_t half, test_
     }
 }
 
-static uint8_t *load_mxcsr(uint8_t *code, test_state *state, size_t slot, uint32_t value) {
-    static const uint8_t LDMXCSR_ABSOLUTE[] = {0x0f, 0xae, 0x14, 0x25};
-    uint32_t address = NATIVE_DATA + MXCSR_OFFSET + slot * sizeof(value);
-    memcpy(&state->data[address - NATIVE_DATA], &value, sizeof(value));
-    memcpy(code, LDMXCSR_ABSOLUTE, sizeof(LDMXCSR_ABSOLUTE));
-    memcpy(code + sizeof(LDMXCSR_ABSOLUTE), &address, sizeof(address));
-    return code + sizeof(LDMXCSR_ABSOLUTE) + sizeof(address);
-}
-
-/* Leaves the result in register 0 of `twin`, wherever the instruction has it. */
-static nmr_stop_kind run_half(const sample *evex, size_t half, uint64_t scratch, test_state *state,
-                              test_state *twin) {
-    const nmr_instruction *instruction = &evex->instruction;
-    const nmr_operand *memory = nmr_memory_operand(instruction);
-    size_t skew = memory != NULL && nmr_operand_address(memory, &state->cpu) % memory->size != 0;
-    *twin = *state;
-    for (size_t i = 0; i < instruction->operand_count; i++) {
-        if (goes_to_memory(evex, i)) {
-            copy_operand(evex, i, half, state, &twin->data[skew]);
-        } else if (instruction->operands[i].kind == NMR_OPERAND_VECTOR) {
-            copy_operand(evex, i, half, state, twin->cpu.vector[i].u8);
-        }
-    }
-    uint8_t *code = native_bytes(scratch);
-    bool rounds = evex->decoded.avx.rounding.mode != ZYDIS_ROUNDING_MODE_INVALID;
-    if (rounds) {
-        uint32_t control = evex->decoded.raw.evex.L2 << 1 | evex->decoded.raw.evex.L;
-        code = load_mxcsr(code, twin, 0, MXCSR_DEFAULT | control << MXCSR_ROUNDING_SHIFT);
-    }
-    code += encode(evex, half, OPERAND_ADDRESS + skew, code);
-    code = rounds ? load_mxcsr(code, twin, 1, MXCSR_DEFAULT) : code;
-    *code = INT3;
-    twin->cpu.rip = scratch;
-    nmr_stop_kind kind = native_run(twin);
-    if (goes_to_memory(evex, 0)) {
-        memcpy(twin->cpu.vector[0].u8, &twin->data[skew], HALF);
-    }
-    return kind;
-}
-
 static size_t lane_size(const sample *evex) {
     bool compares = evex->instruction.operands[0].kind == NMR_OPERAND_MASK;
     return described(evex, compares ? 1 : 0)->element_size / 8;
@@ -241,7 +201,7 @@ static size_t lane_size(const sample *evex) {
 
 /* A narrowing conversion has fewer lanes than its destination has room for. */
 static size_t lane_count(const sample *evex) {
-    if (strstr(ZydisISASetGetString(evex->decoded.meta.isa_set), "SCALAR") != NULL) {
+    if (is_scalar(evex)) {
         return 1;
     }
     size_t source = is_named(evex, "vcvt") ? described(evex, 1)->element_size / 8 : 0;
@@ -252,6 +212,57 @@ static size_t lane_count(const sample *evex) {
 static uint64_t selection(const sample *evex, const test_state *state) {
     uint8_t mask = evex->decoded.raw.evex.aaa;
     return mask == 0 ? UINT64_MAX : state->cpu.mask[mask];
+}
+
+/* A lane that the mask drops raises no floating-point exception, and neither does 1. */
+static void quieten(const sample *evex, size_t position, uint64_t selected, uint8_t *lanes) {
+    static const uint64_t ONES[] = {[2] = 0x3c00, [4] = 0x3f800000, [8] = 0x3ff0000000000000};
+    ZydisExceptionClass class = evex->decoded.meta.exception_class;
+    bool computes = class == ZYDIS_EXCEPTION_CLASS_E2 || class == ZYDIS_EXCEPTION_CLASS_E3 ||
+                    class == ZYDIS_EXCEPTION_CLASS_E11;
+    bool passes_through = is_scalar(evex) && is_named(evex, "vcvt") && position == 1;
+    if (!computes || passes_through) {
+        return;
+    }
+    size_t size = described(evex, position)->element_size / 8;
+    for (size_t i = 0; i < (is_scalar(evex) ? 1 : HALF / size); i++) {
+        if ((selected >> i & 1) == 0) {
+            memcpy(&lanes[i * size], &ONES[size], size);
+        }
+    }
+}
+
+/* Leaves the result in register 0 of `twin`, wherever the instruction has it. */
+static nmr_stop_kind run_half(const sample *evex, size_t half, uint64_t scratch, test_state *state,
+                              test_state *twin) {
+    const nmr_instruction *instruction = &evex->instruction;
+    const nmr_operand *memory = nmr_memory_operand(instruction);
+    size_t skew = memory != NULL && nmr_operand_address(memory, &state->cpu) % memory->size != 0;
+    uint64_t selected = selection(evex, state) >> (half * lane_count(evex) / 2);
+    *twin = *state;
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        if (goes_to_memory(evex, i) || instruction->operands[i].kind == NMR_OPERAND_VECTOR) {
+            uint8_t *copy = goes_to_memory(evex, i) ? &twin->data[skew] : twin->cpu.vector[i].u8;
+            copy_operand(evex, i, half, state, copy);
+            quieten(evex, i, selected, copy);
+        }
+    }
+    if (evex->decoded.avx.rounding.mode != ZYDIS_ROUNDING_MODE_INVALID) {
+        uint64_t control = evex->decoded.raw.evex.L2 << 1 | evex->decoded.raw.evex.L;
+        twin->cpu.mxcsr &= ~(uint64_t)NMR_MXCSR_ROUNDING;
+        twin->cpu.mxcsr |= control << NMR_MXCSR_ROUNDING_SHIFT;
+    }
+    uint8_t *code = native_bytes(scratch);
+    code[encode(evex, half, OPERAND_ADDRESS + skew, code)] = INT3;
+    twin->cpu.rip = scratch;
+    nmr_stop_kind kind = native_run(twin);
+    if (evex->decoded.raw.evex.b == 0 || memory != NULL) {
+        state->cpu.mxcsr = twin->cpu.mxcsr;
+    }
+    if (goes_to_memory(evex, 0)) {
+        memcpy(twin->cpu.vector[0].u8, &twin->data[skew], HALF);
+    }
+    return kind;
 }
 
 static void deliver_mask(const sample *evex, const nmr_vector *result, test_state *state) {
