@@ -36,46 +36,6 @@ static void shift_all(const nmr_execution *execution) {
     nmr_write_result(execution, &value);
 }
 
-/* A form's parameter, where it has no operation. */
-enum {
-    LEFT,
-    RIGHT,
-};
-
-/* Each 128 bits on their own. */
-static void shift_bytes(const nmr_execution *execution) {
-    int distance =
-        execution->form->parameter == RIGHT ? nmr_immediate(execution) : -nmr_immediate(execution);
-    nmr_vector source = nmr_source(execution, 1);
-    nmr_vector result = {{0}};
-    for (int i = 0; i < NMR_VECTOR_SIZE; i++) {
-        int from = i % NMR_XMM_SIZE + distance;
-        result.u8[i] = from >= 0 && from < NMR_XMM_SIZE ? source.u8[i + distance] : 0;
-    }
-    nmr_write_result(execution, &result);
-}
-
-/* Shifts a lane and fills it from another. With a count for each lane, it is the destination's. */
-static void shift_double(const nmr_execution *execution) {
-    uint32_t size = execution->form->element;
-    uint32_t bits = 8 * size;
-    bool is_immediate = execution->instruction->operand_count == 4;
-    nmr_vector value = nmr_source(execution, is_immediate ? 1 : 0);
-    nmr_vector filling = nmr_source(execution, is_immediate ? 2 : 1);
-    nmr_vector counts = nmr_source(execution, 2);
-    for (uint32_t i = nmr_lane_count(execution); i-- > 0;) {
-        uint64_t count =
-            (is_immediate ? nmr_immediate(execution) : nmr_lane(&counts, size, i)) % bits;
-        uint64_t lane = nmr_lane(&value, size, i);
-        uint64_t fill = nmr_lane(&filling, size, i);
-        nmr_set_lane(&value, size, i,
-                     execution->form->parameter == LEFT
-                         ? lane << count | shift_right(fill, bits - count, bits)
-                         : lane >> count | shift_left(fill, bits - count, bits));
-    }
-    nmr_write_result(execution, &value);
-}
-
 static const nmr_form FORMS[] = {
     {NMR_SSE_AVX(PSLLW), .operands = {NMR_V_ANY, NMR_VM_ANY, NMR_VM128 | NMR_IMMEDIATE}, shift_all,
      .operation = shift_left, .element = 2, .traits = NMR_TRAIT_MASKABLE},
@@ -117,9 +77,6 @@ static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_VPSRAVQ, NMR_BINARY, nmr_binary_lanes, .operation = shift_right_signed,
      .element = 8, .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
 
-    {NMR_SSE_AVX(PSLLDQ), NMR_UNARY_IMMEDIATE, shift_bytes, .parameter = LEFT},
-    {NMR_SSE_AVX(PSRLDQ), NMR_UNARY_IMMEDIATE, shift_bytes, .parameter = RIGHT},
-
     {ZYDIS_MNEMONIC_VPROLD, NMR_UNARY_IMMEDIATE, nmr_unary_lanes, .operation = rotate_left,
      .element = 4, .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
     {ZYDIS_MNEMONIC_VPROLVD, NMR_BINARY, nmr_binary_lanes, .operation = rotate_left, .element = 4,
@@ -137,30 +94,6 @@ static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_VPRORVQ, NMR_BINARY, nmr_binary_lanes, .operation = rotate_right, .element = 8,
      .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
 
-    {ZYDIS_MNEMONIC_VPSHLDW, NMR_BINARY_IMMEDIATE, shift_double, .element = 2, .parameter = LEFT,
-     .traits = NMR_TRAIT_MASKABLE | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHLDVW, NMR_BINARY, shift_double, .element = 2, .parameter = LEFT,
-     .traits = NMR_TRAIT_MASKABLE | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHLDD, NMR_BINARY_IMMEDIATE, shift_double, .element = 4, .parameter = LEFT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHLDVD, NMR_BINARY, shift_double, .element = 4, .parameter = LEFT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHLDQ, NMR_BINARY_IMMEDIATE, shift_double, .element = 8, .parameter = LEFT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHLDVQ, NMR_BINARY, shift_double, .element = 8, .parameter = LEFT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHRDW, NMR_BINARY_IMMEDIATE, shift_double, .element = 2, .parameter = RIGHT,
-     .traits = NMR_TRAIT_MASKABLE | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHRDVW, NMR_BINARY, shift_double, .element = 2, .parameter = RIGHT,
-     .traits = NMR_TRAIT_MASKABLE | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHRDD, NMR_BINARY_IMMEDIATE, shift_double, .element = 4, .parameter = RIGHT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHRDVD, NMR_BINARY, shift_double, .element = 4, .parameter = RIGHT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHRDQ, NMR_BINARY_IMMEDIATE, shift_double, .element = 8, .parameter = RIGHT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
-    {ZYDIS_MNEMONIC_VPSHRDVQ, NMR_BINARY, shift_double, .element = 8, .parameter = RIGHT,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
 };
 
 const nmr_form_family nmr_vector_shift_forms = {"vector integer shift", FORMS, NMR_COUNT(FORMS)};

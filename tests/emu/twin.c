@@ -86,11 +86,14 @@ static size_t broadcast_copies(const sample *evex) {
     }
 }
 
+static bool is_shift(const sample *evex) {
+    return is_named(evex, "vpsll") || is_named(evex, "vpsrl") || is_named(evex, "vpsra");
+}
+
 /* Both halves see all of a shift count, and of what is broadcast. */
 static bool is_shared(const sample *evex, size_t position) {
-    bool shifts = is_named(evex, "vpsll") || is_named(evex, "vpsrl") || is_named(evex, "vpsra");
     return (position == 1 && is_named(evex, "broadcast")) ||
-           (position == 2 && shifts && described(evex, 2)->size == 128);
+           (position == 2 && is_shift(evex) && described(evex, 2)->size == 128);
 }
 
 /* How many bytes of an operand one run of the twin uses. */
@@ -107,10 +110,12 @@ static size_t piece_size(const sample *evex, size_t position) {
     return is_shared(evex, position) ? size : size / half_count(evex);
 }
 
-/* VEX broadcasts from memory what EVEX can take from a general register. */
+/* VEX broadcasts from memory what EVEX can take from a general register, and shifts only
+ * registers. */
 static bool goes_to_memory(const sample *evex, size_t position) {
     nmr_operand_kind kind = evex->instruction.operands[position].kind;
-    return kind == NMR_OPERAND_MEMORY || (kind == NMR_OPERAND_GPR && is_named(evex, "broadcast"));
+    return (kind == NMR_OPERAND_MEMORY && !(position == 1 && is_shift(evex))) ||
+           (kind == NMR_OPERAND_GPR && is_named(evex, "broadcast"));
 }
 
 static ZydisEncoderOperand twin_operand(const sample *evex, size_t position, size_t half,
@@ -130,6 +135,7 @@ static ZydisEncoderOperand twin_operand(const sample *evex, size_t position, siz
     } else if (evex->instruction.operands[position].kind == NMR_OPERAND_GPR) {
         operand.reg.value = original->reg.value;
     } else {
+        operand.type = ZYDIS_OPERAND_TYPE_REGISTER;
         operand.reg.value =
             ZydisRegisterEncode(size > 16 ? ZYDIS_REGCLASS_YMM : ZYDIS_REGCLASS_XMM, position);
     }
@@ -241,7 +247,8 @@ static nmr_stop_kind run_half(const sample *evex, size_t half, uint64_t scratch,
     uint64_t selected = selection(evex, state) >> (half * lane_count(evex) / 2);
     *twin = *state;
     for (size_t i = 0; i < instruction->operand_count; i++) {
-        if (goes_to_memory(evex, i) || instruction->operands[i].kind == NMR_OPERAND_VECTOR) {
+        nmr_operand_kind kind = instruction->operands[i].kind;
+        if (goes_to_memory(evex, i) || kind == NMR_OPERAND_VECTOR || kind == NMR_OPERAND_MEMORY) {
             uint8_t *copy = goes_to_memory(evex, i) ? &twin->data[skew] : twin->cpu.vector[i].u8;
             copy_operand(evex, i, half, state, copy);
             quieten(evex, i, selected, copy);
