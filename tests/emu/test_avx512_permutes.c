@@ -24,8 +24,8 @@ typedef struct example {
     /* x, y or z for a register's width, in upper case where it may be memory; i for `immediate`. */
     const char *operands;
     const char *result;
-    uint8_t immediate;
     uint64_t mask;
+    uint8_t immediate;
     bool zeroing;
     const char *inputs[3]; /* other values for a, b and c */
 } example;
