@@ -20,109 +20,109 @@ enum {
  */
 typedef struct example {
     ZydisMnemonic mnemonics[2];
-    uint32_t lane_size; /* in the lists */
     /* x, y or z for a register's width, in upper case where it may be memory; i for `immediate`. */
     const char *operands;
     const char *result;
-    uint64_t mask;
+    uint32_t lane_size; /* in the lists */
     uint8_t immediate;
     bool zeroing;
+    uint64_t mask;
     const char *inputs[3]; /* other values for a, b and c */
 } example;
 
 // clang-format off
 static const example PERMUTES[] = {
-    {{M(VPERMB)}, 1, "zzZ", "c63 c0 c33 c63 c17 a5-62 c0",
+    {{M(VPERMB)}, "zzZ", "c63 c0 c33 c63 c17 a5-62 c0", 1,
      .mask = 0x800000000000001f, .inputs[1] = "63 64 33 255 17"},
-    {{M(VPERMB)}, 1, "xxX", "c15 c1 c2", .mask = 7, .zeroing = true, .inputs[1] = "15 17 0x82"},
-    {{M(VPERMW)}, 2, "zzZ", "c31 c0 c9 c31",
+    {{M(VPERMB)}, "xxX", "c15 c1 c2", 1, .mask = 7, .zeroing = true, .inputs[1] = "15 17 0x82"},
+    {{M(VPERMW)}, "zzZ", "c31 c0 c9 c31", 2,
      .mask = 15, .zeroing = true, .inputs[1] = "31 32 9 0xffff"},
-    {{M(VPERMD), M(VPERMPS)}, 4, "zzZ", "c15 c0 a2 c9 a4-14 c0",
+    {{M(VPERMD), M(VPERMPS)}, "zzZ", "c15 c0 a2 c9 a4-14 c0", 4,
      .mask = 0x800b, .inputs[1] = "15 16 1 25"},
-    {{M(VPERMQ), M(VPERMPD)}, 8, "zzZ", "c7 c0 c5 c2 c4 c1 c1 c6", .inputs[1] = "7 8 5 2 4 1 9 6"},
-    {{M(VPERMQ), M(VPERMPD)}, 8, "yyY", "c3 c0 c1 c2", .inputs[1] = "7 4 1 2"},
-    {{M(VPERMQ), M(VPERMPD)}, 8, "zZi", "c3 c2 c1 c0 c7 c6 c5 c4", .immediate = 0x1b},
+    {{M(VPERMQ), M(VPERMPD)}, "zzZ", "c7 c0 c5 c2 c4 c1 c1 c6", 8, .inputs[1] = "7 8 5 2 4 1 9 6"},
+    {{M(VPERMQ), M(VPERMPD)}, "yyY", "c3 c0 c1 c2", 8, .inputs[1] = "7 4 1 2"},
+    {{M(VPERMQ), M(VPERMPD)}, "zZi", "c3 c2 c1 c0 c7 c6 c5 c4", 8, .immediate = 0x1b},
 
-    {{M(VPERMI2B)}, 1, "zzZ", "b63 c0 77 c63 b1", .mask = 0x1b,
+    {{M(VPERMI2B)}, "zzZ", "b63 c0 77 c63 b1", 1, .mask = 0x1b,
      .inputs[0] = "63 64 77 127 129"},
-    {{M(VPERMI2W)}, 2, "zzZ", "b31 c0 c31 b1", .mask = 15, .inputs[0] = "31 32 63 65"},
-    {{M(VPERMI2D), M(VPERMI2PS)}, 4, "zzZ", "b15 0 c0 c15 b1",
+    {{M(VPERMI2W)}, "zzZ", "b31 c0 c31 b1", 2, .mask = 15, .inputs[0] = "31 32 63 65"},
+    {{M(VPERMI2D), M(VPERMI2PS)}, "zzZ", "b15 0 c0 c15 b1", 4,
      .mask = 0x1d, .zeroing = true, .inputs[0] = "15 3 16 31 33"},
-    {{M(VPERMI2Q), M(VPERMI2PD)}, 8, "yyY", "b3 c0 c3 b1", .inputs[0] = "3 4 7 9"},
-    {{M(VPERMT2B)}, 1, "yyY", "a31 c0 c31 a1 a4-31", .mask = 15, .inputs[1] = "31 32 63 65"},
-    {{M(VPERMT2W)}, 2, "xxX", "a7 c0 c7 a1 c2 a2 a0 a0", .inputs[1] = "7 8 15 17 10 2"},
-    {{M(VPERMT2D), M(VPERMT2PS)}, 4, "zzZ", "a15 c0 c15 a1 a4-15",
+    {{M(VPERMI2Q), M(VPERMI2PD)}, "yyY", "b3 c0 c3 b1", 8, .inputs[0] = "3 4 7 9"},
+    {{M(VPERMT2B)}, "yyY", "a31 c0 c31 a1 a4-31", 1, .mask = 15, .inputs[1] = "31 32 63 65"},
+    {{M(VPERMT2W)}, "xxX", "a7 c0 c7 a1 c2 a2 a0 a0", 2, .inputs[1] = "7 8 15 17 10 2"},
+    {{M(VPERMT2D), M(VPERMT2PS)}, "zzZ", "a15 c0 c15 a1 a4-15", 4,
      .mask = 15, .inputs[1] = "15 16 31 33"},
-    {{M(VPERMT2Q), M(VPERMT2PD)}, 8, "zzZ", "a7 c0 c7 a1 c3 a3 a0 a0",
+    {{M(VPERMT2Q), M(VPERMT2PD)}, "zzZ", "a7 c0 c7 a1 c3 a3 a0 a0", 8,
      .inputs[1] = "7 8 15 17 11 3"},
 
-    {{M(VALIGND)}, 4, "zzZi", "c3-15 b0-2", .immediate = 3},
-    {{M(VALIGND)}, 4, "xxXi", "c1 a1 c3 b0", .immediate = 5, .mask = 13},
-    {{M(VALIGNQ)}, 8, "zzZi", "c7 b0-6", .immediate = 15},
-    {{M(VSHUFF32X4), M(VSHUFI32X4)}, 4, "zzZi", "b12-15 b8-11 c4-7 c0-2 a15",
+    {{M(VALIGND)}, "zzZi", "c3-15 b0-2", 4, .immediate = 3},
+    {{M(VALIGND)}, "xxXi", "c1 a1 c3 b0", 4, .immediate = 5, .mask = 13},
+    {{M(VALIGNQ)}, "zzZi", "c7 b0-6", 8, .immediate = 15},
+    {{M(VSHUFF32X4), M(VSHUFI32X4)}, "zzZi", "b12-15 b8-11 c4-7 c0-2 a15", 4,
      .immediate = 0x1b, .mask = 0x7fff},
-    {{M(VSHUFF32X4), M(VSHUFI32X4)}, 4, "yyYi", "b4-7 c0-3", .immediate = 0xfd},
-    {{M(VSHUFF64X2), M(VSHUFI64X2)}, 8, "zzZi", "0 b5 b0-1 c6-7 c2-3",
+    {{M(VSHUFF32X4), M(VSHUFI32X4)}, "yyYi", "b4-7 c0-3", 4, .immediate = 0xfd},
+    {{M(VSHUFF64X2), M(VSHUFI64X2)}, "zzZi", "0 b5 b0-1 c6-7 c2-3", 8,
      .immediate = 0x72, .mask = 0xfe, .zeroing = true},
-    {{M(VSHUFPD)}, 8, "zzZi", "b1 c0 b2 c2 b4 c5 b7 c7", .immediate = 0xe1},
-    {{M(VPERMILPD)}, 8, "zZi", "c1 c0 c2 c2 c4 c5 c7 c7", .immediate = 0xe1},
+    {{M(VSHUFPD)}, "zzZi", "b1 c0 b2 c2 b4 c5 b7 c7", 8, .immediate = 0xe1},
+    {{M(VPERMILPD)}, "zZi", "c1 c0 c2 c2 c4 c5 c7 c7", 8, .immediate = 0xe1},
 };
 
 static const example BLOCKS[] = {
-    {{M(VINSERTF32X4), M(VINSERTI32X4)}, 4, "zzXi", "a0 b1-7 c0-2 a11 b12-15",
+    {{M(VINSERTF32X4), M(VINSERTI32X4)}, "zzXi", "a0 b1-7 c0-2 a11 b12-15", 4,
      .immediate = 6, .mask = 0xf7fe},
-    {{M(VINSERTF32X4), M(VINSERTI32X4)}, 4, "yyXi", "b0-3 c0-3", .immediate = 3},
-    {{M(VINSERTF64X2), M(VINSERTI64X2)}, 8, "zzXi", "b0-5 0 c1",
+    {{M(VINSERTF32X4), M(VINSERTI32X4)}, "yyXi", "b0-3 c0-3", 4, .immediate = 3},
+    {{M(VINSERTF64X2), M(VINSERTI64X2)}, "zzXi", "b0-5 0 c1", 8,
      .immediate = 3, .mask = 0xbf, .zeroing = true},
-    {{M(VINSERTF32X8), M(VINSERTI32X8)}, 4, "zzYi", "c0 a1 c2-7 b8-15",
+    {{M(VINSERTF32X8), M(VINSERTI32X8)}, "zzYi", "c0 a1 c2-7 b8-15", 4,
      .immediate = 2, .mask = 0xfffd},
-    {{M(VINSERTF64X4), M(VINSERTI64X4)}, 8, "zzYi", "b0-3 c0-2 a7", .immediate = 1, .mask = 0x7f},
-    {{M(VEXTRACTF32X4), M(VEXTRACTI32X4)}, 4, "Xzi", "c12 a1 c14-15",
+    {{M(VINSERTF64X4), M(VINSERTI64X4)}, "zzYi", "b0-3 c0-2 a7", 8, .immediate = 1, .mask = 0x7f},
+    {{M(VEXTRACTF32X4), M(VEXTRACTI32X4)}, "Xzi", "c12 a1 c14-15", 4,
      .immediate = 3, .mask = 0xfffd},
-    {{M(VEXTRACTF32X4), M(VEXTRACTI32X4)}, 4, "Xyi", "c0-3", .immediate = 2},
-    {{M(VEXTRACTF64X2), M(VEXTRACTI64X2)}, 8, "Xzi", "a0 c5", .immediate = 6, .mask = 2},
-    {{M(VEXTRACTF32X8), M(VEXTRACTI32X8)}, 4, "yzi", "c8-10 0 c12-15",
+    {{M(VEXTRACTF32X4), M(VEXTRACTI32X4)}, "Xyi", "c0-3", 4, .immediate = 2},
+    {{M(VEXTRACTF64X2), M(VEXTRACTI64X2)}, "Xzi", "a0 c5", 8, .immediate = 6, .mask = 2},
+    {{M(VEXTRACTF32X8), M(VEXTRACTI32X8)}, "yzi", "c8-10 0 c12-15", 4,
      .immediate = 1, .mask = 0xf7, .zeroing = true},
-    {{M(VEXTRACTF64X4), M(VEXTRACTI64X4)}, 8, "Yzi", "c4-6 a3", .immediate = 1, .mask = 0xf7},
+    {{M(VEXTRACTF64X4), M(VEXTRACTI64X4)}, "Yzi", "c4-6 a3", 8, .immediate = 1, .mask = 0xf7},
 };
 
 static const example DIRECTED[] = {
-    {{M(VPCOMPRESSB)}, 1, "Zz", "c0 c33 c63 a3-63", .mask = 0x8000000200000001},
-    {{M(VPCOMPRESSB)}, 1, "Zz", "c0-63", .mask = 0},
-    {{M(VPCOMPRESSW)}, 2, "yy", "c1 c15", .mask = 0x18002, .zeroing = true},
-    {{M(VPCOMPRESSD), M(VCOMPRESSPS)}, 4, "Zz", "c4-7 c14 a5-15", .mask = 0x40f0},
-    {{M(VPCOMPRESSQ), M(VCOMPRESSPD)}, 8, "Yy", "c1 c3 a2-3", .mask = 0xfa},
-    {{M(VPEXPANDB)}, 1, "zZ", "a0 c0 a2-62 c1", .mask = 0x8000000000000002},
-    {{M(VPEXPANDW)}, 2, "xX", "0 c0 0 c1-2", .mask = 0xf1a, .zeroing = true},
-    {{M(VPEXPANDD), M(VEXPANDPS)}, 4, "zZ", "a0-3 c0-3 a8-13 c4 a15", .mask = 0x40f0},
-    {{M(VPEXPANDQ), M(VEXPANDPD)}, 8, "zZ", "c0 a1-6 c1", .mask = 0x81},
-    {{M(VPBLENDMB)}, 1, "zzZ", "b0 c1 b2-62 c63", .mask = 0x8000000000000002},
-    {{M(VPBLENDMW)}, 2, "xxX", "0 c1 0 c3-4", .mask = 0xf1a, .zeroing = true},
-    {{M(VPBLENDMD), M(VBLENDMPS)}, 4, "zzZ", "b0-3 c4-7 b8-13 c14 b15", .mask = 0x40f0},
-    {{M(VPBLENDMQ), M(VBLENDMPD)}, 8, "yyY", "c0 b1-3", .mask = 0x81},
-    {{M(VPBLENDMQ), M(VBLENDMPD)}, 8, "zzZ", "c0-7", .mask = 0},
+    {{M(VPCOMPRESSB)}, "Zz", "c0 c33 c63 a3-63", 1, .mask = 0x8000000200000001},
+    {{M(VPCOMPRESSB)}, "Zz", "c0-63", 1, .mask = 0},
+    {{M(VPCOMPRESSW)}, "yy", "c1 c15", 2, .mask = 0x18002, .zeroing = true},
+    {{M(VPCOMPRESSD), M(VCOMPRESSPS)}, "Zz", "c4-7 c14 a5-15", 4, .mask = 0x40f0},
+    {{M(VPCOMPRESSQ), M(VCOMPRESSPD)}, "Yy", "c1 c3 a2-3", 8, .mask = 0xfa},
+    {{M(VPEXPANDB)}, "zZ", "a0 c0 a2-62 c1", 1, .mask = 0x8000000000000002},
+    {{M(VPEXPANDW)}, "xX", "0 c0 0 c1-2", 2, .mask = 0xf1a, .zeroing = true},
+    {{M(VPEXPANDD), M(VEXPANDPS)}, "zZ", "a0-3 c0-3 a8-13 c4 a15", 4, .mask = 0x40f0},
+    {{M(VPEXPANDQ), M(VEXPANDPD)}, "zZ", "c0 a1-6 c1", 8, .mask = 0x81},
+    {{M(VPBLENDMB)}, "zzZ", "b0 c1 b2-62 c63", 1, .mask = 0x8000000000000002},
+    {{M(VPBLENDMW)}, "xxX", "0 c1 0 c3-4", 2, .mask = 0xf1a, .zeroing = true},
+    {{M(VPBLENDMD), M(VBLENDMPS)}, "zzZ", "b0-3 c4-7 b8-13 c14 b15", 4, .mask = 0x40f0},
+    {{M(VPBLENDMQ), M(VBLENDMPD)}, "yyY", "c0 b1-3", 8, .mask = 0x81},
+    {{M(VPBLENDMQ), M(VBLENDMPD)}, "zzZ", "c0-7", 8, .mask = 0},
 };
 
 static const example BIT_FIELDS[] = {
-    {{M(VPSHLDW)}, 2, "xxXi", "0x234a", .immediate = 20, .inputs = {NULL, "0x1234", "0xabcd"}},
-    {{M(VPSHLDD)}, 4, "xxXi", "b0-3", .immediate = 32},
-    {{M(VPSHLDD)}, 1, "xxXi", "c3 b0-2 c7 b4-6 c11 b8-10 a12-15", .immediate = 8, .mask = 7},
-    {{M(VPSHLDQ)}, 1, "xxXi", "c3-7 b0-2 c11-15 b8-10", .immediate = 40},
-    {{M(VPSHRDW)}, 2, "xxXi", "0xd123", .immediate = 20, .inputs = {NULL, "0x1234", "0xabcd"}},
-    {{M(VPSHRDD)}, 1, "xxXi", "b1-3 c0 b5-7 c4 b9-11 c8 a12-15", .immediate = 8, .mask = 7},
-    {{M(VPSHRDQ)}, 1, "xxXi", "b5-7 c0-4 b13-15 c8-12", .immediate = 40},
-    {{M(VPSHRDQ)}, 8, "zzZi", "b0-7", .immediate = 64},
-    {{M(VPSHLDVW)}, 2, "xxX", "0x234a 0x5678", .inputs = {"0x1234 0x5678", "0xabcd 7", "20 16"}},
-    {{M(VPSHLDVD)}, 1, "xxX", "b3 a0-2 b5-7 a4 a8-15", .inputs[2] = "8 0 0 0 56"},
-    {{M(VPSHLDVQ)}, 1, "xxX", "b3-7 a0-2 a8-15", .inputs[2] = "104"},
-    {{M(VPSHRDVW)}, 2, "xxX", "0xd123 0x5678", .inputs = {"0x1234 0x5678", "0xabcd 7", "20 16"}},
-    {{M(VPSHRDVD)}, 1, "xxX", "a1-3 b0 a7 b4-6 a8-15", .inputs[2] = "8 0 0 0 56"},
-    {{M(VPSHRDVQ)}, 1, "xxX", "a5-7 b0-4 a8-15", .inputs[2] = "104"},
-    {{M(VPMULTISHIFTQB)}, 1, "xxX", "0x21 0x32 0x1f 0x43 0 0 0 0 0x55",
+    {{M(VPSHLDW)}, "xxXi", "0x234a", 2, .immediate = 20, .inputs = {NULL, "0x1234", "0xabcd"}},
+    {{M(VPSHLDD)}, "xxXi", "b0-3", 4, .immediate = 32},
+    {{M(VPSHLDD)}, "xxXi", "c3 b0-2 c7 b4-6 c11 b8-10 a12-15", 1, .immediate = 8, .mask = 7},
+    {{M(VPSHLDQ)}, "xxXi", "c3-7 b0-2 c11-15 b8-10", 1, .immediate = 40},
+    {{M(VPSHRDW)}, "xxXi", "0xd123", 2, .immediate = 20, .inputs = {NULL, "0x1234", "0xabcd"}},
+    {{M(VPSHRDD)}, "xxXi", "b1-3 c0 b5-7 c4 b9-11 c8 a12-15", 1, .immediate = 8, .mask = 7},
+    {{M(VPSHRDQ)}, "xxXi", "b5-7 c0-4 b13-15 c8-12", 1, .immediate = 40},
+    {{M(VPSHRDQ)}, "zzZi", "b0-7", 8, .immediate = 64},
+    {{M(VPSHLDVW)}, "xxX", "0x234a 0x5678", 2, .inputs = {"0x1234 0x5678", "0xabcd 7", "20 16"}},
+    {{M(VPSHLDVD)}, "xxX", "b3 a0-2 b5-7 a4 a8-15", 1, .inputs[2] = "8 0 0 0 56"},
+    {{M(VPSHLDVQ)}, "xxX", "b3-7 a0-2 a8-15", 1, .inputs[2] = "104"},
+    {{M(VPSHRDVW)}, "xxX", "0xd123 0x5678", 2, .inputs = {"0x1234 0x5678", "0xabcd 7", "20 16"}},
+    {{M(VPSHRDVD)}, "xxX", "a1-3 b0 a7 b4-6 a8-15", 1, .inputs[2] = "8 0 0 0 56"},
+    {{M(VPSHRDVQ)}, "xxX", "a5-7 b0-4 a8-15", 1, .inputs[2] = "104"},
+    {{M(VPMULTISHIFTQB)}, "xxX", "0x21 0x32 0x1f 0x43 0 0 0 0 0x55", 1,
      .mask = 0x10f, .zeroing = true,
      .inputs = {NULL, "0 4 60 72", "0x21 0x43 0 0 0 0 0 0xf0 0x55"}},
     /* The matrix that reverses a byte, and one whose only row gives bit 0 the parity. */
-    {{M(VGF2P8AFFINEQB)}, 8, "xxXi", "0x0101010101492d81 0x0101010101000100", .immediate = 1,
+    {{M(VGF2P8AFFINEQB)}, "xxXi", "0x0101010101492d81 0x0101010101000100", 8, .immediate = 1,
      .inputs = {NULL, "0x123401 0x070301", "0x8040201008040201 0xff00000000000000"}},
 };
 // clang-format on
@@ -230,13 +230,13 @@ static void memory_is_touched_only_where_the_hardware_would_fault(void **state) 
         example given;
         const char *log;
     } CASES[] = {
-        {{{M(VPCOMPRESSW)}, 2, "Zz", "c4 c31 a2-31", .mask = 0x80000010},
+        {{{M(VPCOMPRESSW)}, "Zz", "c4 c31 a2-31", 2, .mask = 0x80000010},
          "write4@1000 stored@1000=fffec9c8 "},
-        {{{M(VPCOMPRESSQ)}, 8, "Xx", "a0-1", .mask = 4}, ""},
-        {{{M(VPEXPANDD)}, 4, "xX", "a0 c0 a2 c1", .mask = 0xfa}, "read8@1000 "},
-        {{{M(VPBLENDMD)}, 4, "xxX", "c0 b1 c2-3", .mask = 13}, "read4@1000 read8@1008 "},
-        {{{M(VALIGNQ)}, 8, "zzZi", "c0 a1-7", .mask = 1}, "read64@1000 "},
-        {{{M(VINSERTI64X4)}, 8, "zzYi", "b0 a1-7", .immediate = 1, .mask = 1}, "read32@1000 "},
+        {{{M(VPCOMPRESSQ)}, "Xx", "a0-1", 8, .mask = 4}, ""},
+        {{{M(VPEXPANDD)}, "xX", "a0 c0 a2 c1", 4, .mask = 0xfa}, "read8@1000 "},
+        {{{M(VPBLENDMD)}, "xxX", "c0 b1 c2-3", 4, .mask = 13}, "read4@1000 read8@1008 "},
+        {{{M(VALIGNQ)}, "zzZi", "c0 a1-7", 8, .mask = 1}, "read64@1000 "},
+        {{{M(VINSERTI64X4)}, "zzYi", "b0 a1-7", 8, .immediate = 1, .mask = 1}, "read32@1000 "},
     };
     for (size_t i = 0; i < NMR_COUNT(CASES); i++) {
         check(state, &CASES[i].given, CASES[i].given.mnemonics[0], true);
