@@ -52,6 +52,7 @@ typedef struct bench {
     nmr_map row_of_form; /* to its index plus one */
     size_t comparisons;
     size_t through_twins;
+    size_t without_host;
     size_t mismatches;
 } bench;
 
@@ -86,11 +87,13 @@ static nmr_verdict on_before(void *context, const nmr_instruction *instruction) 
     return NMR_VERDICT_PROCEED;
 }
 
-static nmr_stop_kind emulate(bench *self, const test_state *input, test_state *output) {
+static nmr_stop_kind emulate(bench *self, const test_state *input, size_t known_bytes,
+                             test_state *output) {
     nmr_machine_client client = {.before = on_before, .access = on_access, .context = self};
     self->input = input;
     memset(self->filled, 0, sizeof(self->filled));
     nmr_memory_reset(self->memory);
+    fill(self, NATIVE_DATA, known_bytes);
     nmr_machine_reset(self->machine);
     *nmr_machine_edit_cpu(self->machine) = input->cpu;
     nmr_stop stop = nmr_machine_run(self->machine, &client, BUDGET);
@@ -164,7 +167,7 @@ static nmr_stop_kind arrival(nmr_stop_kind kind) {
 static void compare(bench *self, size_t length, const test_state *input, test_state *expected,
                     nmr_stop_kind expected_kind, uint64_t undefined_flags) {
     test_state actual;
-    nmr_stop_kind kind = emulate(self, input, &actual);
+    nmr_stop_kind kind = emulate(self, input, 0, &actual);
     actual.cpu.rflags &= ~undefined_flags;
     expected->cpu.rflags &= ~undefined_flags;
     self->comparisons++;
@@ -196,18 +199,39 @@ static void complete_upper_lanes(const nmr_instruction *instruction, nmr_cpu *cp
     }
 }
 
-/* False when the host can run neither the sample nor a twin of it. */
+/*
+ * False when the host can run neither the sample nor a twin of it. The machine then stands in, with
+ * all of the data in its memory, which checks only that the form declares every byte that it uses.
+ */
+static bool predict(bench *self, const sample *tested, const test_state *input,
+                    test_state *expected, nmr_stop_kind *kind) {
+    const nmr_instruction *instruction = &tested->instruction;
+    *expected = *input;
+    if (native_runs(&tested->decoded)) {
+        *kind = native_run(expected);
+        if (*kind == NMR_STOP_HALT) {
+            complete_upper_lanes(instruction, &expected->cpu);
+        }
+        return true;
+    }
+    if (twin_run(tested, instruction->address + SLOT_SIZE / 2, expected, kind)) {
+        self->through_twins++;
+        return true;
+    }
+    self->without_host++;
+    *kind = emulate(self, input, NATIVE_DATA_SIZE, expected);
+    return false;
+}
+
+/* Whether the host had a say. */
 static bool compare_sample(bench *self, sample *tested) {
     const nmr_instruction *instruction = &tested->instruction;
-    bool direct = native_runs(&tested->decoded);
-    if (!direct && !twin_exists(tested)) {
-        return false;
-    }
     uint64_t entry = take_slot(self);
+    bool by_host = true;
     sample_place(&self->seed, tested, entry);
     memcpy(native_bytes(entry), tested->bytes, instruction->length);
     load(self, entry, instruction->length);
-    for (size_t i = 0; i < STATES_PER_SAMPLE; i++) {
+    for (size_t i = 0; i < STATES_PER_SAMPLE && by_host; i++) {
         test_state input;
         sample_state(&self->seed, &input);
         sample_fit_state(&self->seed, tested, &input);
@@ -215,18 +239,12 @@ static bool compare_sample(bench *self, sample *tested) {
         if (vendors_disagree(tested, &input.cpu)) {
             continue;
         }
-        test_state expected = input;
-        nmr_stop_kind kind = direct ? native_run(&expected) : NMR_STOP_FAILED;
-        if (!direct && !twin_run(tested, entry + SLOT_SIZE / 2, &expected, &kind)) {
-            return false;
-        }
-        if (direct && kind == NMR_STOP_HALT) {
-            complete_upper_lanes(instruction, &expected.cpu);
-        }
-        self->through_twins += !direct;
+        test_state expected;
+        nmr_stop_kind kind = NMR_STOP_FAILED;
+        by_host = predict(self, tested, &input, &expected, &kind);
         compare(self, instruction->length, &input, &expected, kind, undefined_flags(tested));
     }
-    return true;
+    return by_host;
 }
 
 static evidence *row_of(const bench *self, const sample *drawn) {
@@ -319,8 +337,8 @@ static void every_supported_form_does_what_the_host_does(void **state) {
     for (size_t i = 0; i < self->rounds * sample_space(); i++) {
         compare_combination(self, i % sample_space());
     }
-    printf("%zu rows, %zu comparisons, of which %zu through VEX twins\n", self->rows.count,
-           self->comparisons, self->through_twins);
+    printf("%zu rows, %zu comparisons with the host, of which %zu through VEX twins\n",
+           self->rows.count, self->comparisons - self->without_host, self->through_twins);
     assert_int_equal(self->mismatches, 0);
     every_row_has_the_evidence_that_it_declares(self);
 }
