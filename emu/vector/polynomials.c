@@ -47,8 +47,9 @@ static void map_bytes(const nmr_execution *execution) {
 static const nmr_form FORMS[] = {
     {ZYDIS_MNEMONIC_CRC32, .operands = {NMR_R_WIDE, NMR_RM_ANY}, accumulate_crc},
     {NMR_SSE_AVX(PCLMULQDQ), NMR_BINARY_IMMEDIATE, multiply_without_carry, .element = 8},
-    {NMR_SSE_AVX(GF2P8AFFINEQB), NMR_BINARY_IMMEDIATE, map_bytes, .element = 1,
-     .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
+    /* A selected byte needs all of its matrix, so the mask does not narrow the access. */
+    {NMR_SSE_AVX(GF2P8AFFINEQB), NMR_BINARY_IMMEDIATE, map_bytes, nmr_declare_operands,
+     .element = 1, .traits = NMR_TRAIT_LANES | NMR_TRAIT_NO_TWIN},
 };
 
 const nmr_form_family nmr_vector_polynomial_forms = {"vector polynomial", FORMS, NMR_COUNT(FORMS)};
