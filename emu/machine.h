@@ -71,7 +71,7 @@ typedef struct nmr_stop {
     nmr_stop_kind kind;
     const nmr_instruction *instruction; /* lives as long as the machine */
     uint64_t address;
-    char reason[NMR_STOP_REASON_SIZE]; /* the form by name: "vaddps ymm, ymm, m256" */
+    char reason[NMR_STOP_REASON_SIZE]; /* the form by name: "vrcpps ymm, m256" */
 } nmr_stop;
 
 /* `engine` is a name, or NULL for the reference engine. The memory must outlive the machine. */

@@ -44,6 +44,14 @@ static const ZydisMnemonic TWINS[][2] = {
     TWIN(VBROADCASTI64X4, VMOVDQU),
     TWIN(VBROADCASTF32X8, VMOVDQU),
     TWIN(VBROADCASTF64X4, VMOVDQU),
+    TWIN(VINSERTI32X4, VINSERTI128),
+    TWIN(VINSERTI64X2, VINSERTI128),
+    TWIN(VINSERTF32X4, VINSERTF128),
+    TWIN(VINSERTF64X2, VINSERTF128),
+    TWIN(VEXTRACTI32X4, VEXTRACTI128),
+    TWIN(VEXTRACTI64X2, VEXTRACTI128),
+    TWIN(VEXTRACTF32X4, VEXTRACTF128),
+    TWIN(VEXTRACTF64X2, VEXTRACTF128),
 };
 
 static ZydisMnemonic twin_mnemonic(ZydisMnemonic mnemonic) {
@@ -205,14 +213,15 @@ static size_t lane_size(const sample *evex) {
     return described(evex, compares ? 1 : 0)->element_size / 8;
 }
 
-/* A narrowing conversion has fewer lanes than its destination has room for. */
+/* A narrowing conversion fills part of its destination, and an extract takes part of a vector. */
 static size_t lane_count(const sample *evex) {
     if (is_scalar(evex)) {
         return 1;
     }
     size_t source = is_named(evex, "vcvt") ? described(evex, 1)->element_size / 8 : 0;
     size_t size = source > lane_size(evex) ? source : lane_size(evex);
-    return evex->decoded.avx.vector_length / 8 / size;
+    return (is_named(evex, "vextract") ? evex->operands[0].size : evex->decoded.avx.vector_length) /
+           8 / size;
 }
 
 static uint64_t selection(const sample *evex, const test_state *state) {
