@@ -166,11 +166,11 @@ static void horizontal(const nmr_execution *execution) {
 
 static void find_minimum(const nmr_execution *execution) {
     nmr_vector source = nmr_source(execution, 1);
-    uint16_t found = 0;
-    for (uint16_t i = 1; i < NMR_XMM_SIZE / 2; i++) {
+    uint32_t found = 0;
+    for (uint32_t i = 1; i < NMR_XMM_SIZE / 2; i++) {
         found = source.u16[i] < source.u16[found] ? i : found;
     }
-    nmr_write_result(execution, &(nmr_vector){.u16 = {source.u16[found], found}});
+    nmr_write_result(execution, &(nmr_vector){.u16 = {source.u16[found], (uint16_t)found}});
 }
 
 static const nmr_form FORMS[] = {

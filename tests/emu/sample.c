@@ -10,6 +10,8 @@ enum {
     LEGACY_ROWS = 4,
     VEX_ROWS = 6,
     EVEX_ROWS = 9,
+    COMBINATIONS_PER_ROW = 4 * 2 * 256 * 8 * 2,
+    NO_VEX_EXTENSION = 15,
     EVEX_BROADCAST_OR_ROUNDING = 0x10,
     MODRM_RIP_RELATIVE = 5,
     VECTOR_INDEX_ATTEMPTS = 100,
@@ -21,6 +23,7 @@ typedef struct fields {
     unsigned wide;
     unsigned extension; /* R, X, B and R' */
     unsigned second;    /* vvvv and V', which are 0 when unused */
+    bool plain;         /* registers 0-7, and no mask, broadcast or rounding */
 } fields;
 
 static uint64_t random_bits(uint64_t *seed) {
@@ -32,7 +35,7 @@ uint64_t random_below(uint64_t *seed, uint64_t bound) {
 }
 
 size_t sample_space(void) {
-    return (size_t)(LEGACY_ROWS + 2 * (VEX_ROWS + EVEX_ROWS)) * 4 * 2 * 256 * 8 * 2;
+    return (size_t)(LEGACY_ROWS + 2 * (VEX_ROWS + EVEX_ROWS)) * COMBINATIONS_PER_ROW;
 }
 
 static unsigned take(size_t *combination, unsigned count) {
@@ -79,6 +82,7 @@ static uint8_t *vex_head(uint64_t *seed, const fields *head, unsigned row, uint8
 static uint8_t *evex_head(uint64_t *seed, const fields *head, unsigned row, uint8_t *out) {
     unsigned masking = random_below(seed, 2) == 0 ? random_bits(seed) & 0x87 : 0;
     masking |= random_below(seed, 4) == 0 ? EVEX_BROADCAST_OR_ROUNDING : 0;
+    masking = head->plain ? 0 : masking;
     /* With embedded rounding, the two bits of the length choose among four directions. */
     unsigned length =
         (masking & EVEX_BROADCAST_OR_ROUNDING) != 0 && random_below(seed, 8) == 0 ? 3 : row / 3;
@@ -141,11 +145,11 @@ static bool may_have_vector_index(size_t combination) {
            combination >= LEGACY_ROWS && (combination - LEGACY_ROWS) / 2 % 3 == 1;
 }
 
-static bool draw_once(uint64_t *seed, size_t combination, sample *drawn) {
+static bool draw_once(uint64_t *seed, size_t combination, bool plain, sample *drawn) {
     bool in_register = take(&combination, 2) != 0;
     unsigned reg = take(&combination, 8);
     unsigned opcode = take(&combination, 256);
-    fields head = {.extension = random_below(seed, 16)};
+    fields head = {.extension = plain ? NO_VEX_EXTENSION : random_below(seed, 16), .plain = plain};
     head.wide = take(&combination, 2);
     head.prefix = take(&combination, 4);
 
@@ -157,7 +161,7 @@ static bool draw_once(uint64_t *seed, size_t combination, sample *drawn) {
         out = legacy_head(seed, &head, combination, out);
     } else {
         size_t row = combination - LEGACY_ROWS;
-        head.second = take(&row, 2) != 0 ? random_below(seed, 32) : 0;
+        head.second = take(&row, 2) != 0 ? random_below(seed, plain ? 8 : 32) : 0;
         out = row < VEX_ROWS ? vex_head(seed, &head, row, out)
                              : evex_head(seed, &head, row - VEX_ROWS, out);
     }
@@ -174,11 +178,14 @@ static bool draw_once(uint64_t *seed, size_t combination, sample *drawn) {
 bool sample_draw(uint64_t *seed, size_t combination, sample *drawn) {
     size_t attempts = may_have_vector_index(combination) ? VECTOR_INDEX_ATTEMPTS : 1;
     while (attempts-- > 0) {
-        if (draw_once(seed, combination, drawn)) {
+        if (draw_once(seed, combination, false, drawn)) {
             return true;
         }
     }
-    return false;
+    /* A mask register leaves little choice in the other fields. */
+    bool in_register = combination % 2 != 0;
+    return in_register && combination >= (size_t)LEGACY_ROWS * COMBINATIONS_PER_ROW &&
+           draw_once(seed, combination, true, drawn);
 }
 
 uint64_t sample_data_address(uint64_t *seed) {

@@ -111,8 +111,8 @@ static const operation OPERATIONS[] = {
     NARROWING(QD, 8, 4),
 };
 
-static wide power(wide exponent) {
-    return (wide)1 << exponent;
+static wide power(size_t exponent) {
+    return (wide)1 << (exponent % 127);
 }
 
 static wide number(const nmr_vector *vector, size_t size, size_t index, bool is_signed) {
@@ -163,8 +163,8 @@ static wide across(const operation *op, const nmr_cpu *cpu, size_t lane) {
 }
 
 static wide saturated(const operation *op, wide value) {
-    wide lowest = op->is_signed ? -power(8 * op->narrow_size - 1) : 0;
-    wide highest = lowest + power(8 * op->narrow_size) - 1;
+    wide lowest = op->is_signed ? -power((size_t)8 * op->narrow_size - 1) : 0;
+    wide highest = lowest + power((size_t)8 * op->narrow_size) - 1;
     return value < lowest ? lowest : value > highest ? highest : value;
 }
 

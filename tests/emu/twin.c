@@ -220,8 +220,9 @@ static size_t lane_count(const sample *evex) {
     }
     size_t source = is_named(evex, "vcvt") ? described(evex, 1)->element_size / 8 : 0;
     size_t size = source > lane_size(evex) ? source : lane_size(evex);
-    return (is_named(evex, "vextract") ? evex->operands[0].size : evex->decoded.avx.vector_length) /
-           8 / size;
+    size_t bits =
+        is_named(evex, "vextract") ? evex->operands[0].size : evex->decoded.avx.vector_length;
+    return size == 0 ? 1 : bits / 8 / size;
 }
 
 static uint64_t selection(const sample *evex, const test_state *state) {
