@@ -130,10 +130,7 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
     if (!trace_values(analysis, NULL)) {
         return NULL;
     }
-    /* Backwards, since one remainder's result may be the next one's operand. */
-    for (size_t i = analysis->sites.count; i-- > 0;) {
-        nmr_name_remainder(analysis, &analysis->sites.items[i]);
-    }
+    nmr_name_remainders(analysis);
     analysis->may_catch = may_catch(analysis);
     return arena->failed ? NULL : analysis;
 }

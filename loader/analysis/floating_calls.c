@@ -69,21 +69,44 @@ static nmr_type type_of(const nmr_analysis *analysis, uint32_t id, int depth) {
     if (type != NMR_TYPE_UNKNOWN || def->site == NMR_NONE) {
         return type;
     }
-    const nmr_text mnemonic = mnemonic_of(&analysis->sites.items[def->site]);
-    if (nmr_text_ends_with(mnemonic, "ss")) {
+    const nmr_site *site = &analysis->sites.items[def->site];
+    if (site->stub != NULL) {
+        return site->stub->result;
+    }
+    /* One instruction zeroes a register of either type. */
+    const nmr_text mnemonic = def->op != NMR_DEF_CONSTANT ? mnemonic_of(site) : nmr_text_of("");
+    if (nmr_text_ends_with(mnemonic, "ss") || nmr_text_ends_with(mnemonic, "ps")) {
         return NMR_TYPE_FLOAT;
     }
-    return nmr_text_ends_with(mnemonic, "sd") ? NMR_TYPE_DOUBLE : NMR_TYPE_UNKNOWN;
+    return nmr_text_ends_with(mnemonic, "sd") || nmr_text_ends_with(mnemonic, "pd")
+               ? NMR_TYPE_DOUBLE
+               : NMR_TYPE_UNKNOWN;
 }
 
-/* The type of a call's operands, if the code takes a result from xmm0. */
+/* The type that the method declares for a call's result, if it returns that as it is. */
+static nmr_type returned_type(const nmr_analysis *analysis, const nmr_site *call) {
+    for (size_t i = 0; analysis->signature != NULL && i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (site->instruction.flow == NMR_FLOW_RETURN &&
+            site->arguments[1] == call->vector_result) {
+            return analysis->signature->result.type;
+        }
+    }
+    return NMR_TYPE_UNKNOWN;
+}
+
+/* The type of a call's two operands, if it has two and the code takes a result from xmm0. */
 static nmr_type operand_type(const nmr_analysis *analysis, const nmr_site *call) {
-    nmr_type type =
-        nmr_def_of(analysis, call->vector_result)->used ? NMR_TYPE_UNKNOWN : NMR_TYPE_VOID;
-    for (size_t i = 0; i < NMR_COUNT(call->vector_arguments) && type == NMR_TYPE_UNKNOWN; i++) {
+    const nmr_def *second = nmr_def_of(analysis, call->vector_arguments[1]);
+    if (!nmr_def_of(analysis, call->vector_result)->used ||
+        (second->op == NMR_DEF_ENTRY && second->declared == NULL && analysis->signature != NULL)) {
+        return NMR_TYPE_UNKNOWN;
+    }
+    nmr_type type = NMR_TYPE_UNKNOWN;
+    for (size_t i = 0; i < NMR_COUNT(call->vector_arguments) && !nmr_type_is_floating(type); i++) {
         type = type_of(analysis, call->vector_arguments[i], 0);
     }
-    return type;
+    return nmr_type_is_floating(type) ? type : returned_type(analysis, call);
 }
 
 static bool is_generated_stub(const nmr_analysis *analysis, uint64_t target) {
@@ -97,33 +120,67 @@ static bool is_generated_stub(const nmr_analysis *analysis, uint64_t target) {
     return true;
 }
 
+/* The address that a call of a C function goes to, or 0. */
+static uint64_t leaf_target(const nmr_analysis *analysis, const nmr_site *call) {
+    int64_t target = (int64_t)call->instruction.target;
+    const bool leaf =
+        call->stub != NULL && call->stub->linkage == NMR_LINKAGE_LEAF && call->vector_result != 0;
+    return leaf && (call->instruction.direct ||
+                    nmr_def_constant(analysis, call->operands[0], &target))
+               ? (uint64_t)target
+               : 0;
+}
+
 /*
  * The Math intrinsics are generated stubs, so a function in libjvm with a floating-point result is
  * a remainder, unless those intrinsics were turned off. A bytecode note, where there is one, must
  * agree.
  */
-void nmr_name_remainder(nmr_analysis *analysis, nmr_site *call) {
-    int64_t target = (int64_t)call->instruction.target;
-    if (call->stub == NULL || call->callee != NULL || call->stub->linkage != NMR_LINKAGE_LEAF ||
-        call->vector_result == 0 || call->vector_arguments[1] == 0 ||
-        (!call->instruction.direct && !nmr_def_constant(analysis, call->operands[0], &target)) ||
-        is_generated_stub(analysis, (uint64_t)target)) {
-        return;
-    }
+static const char *guess_remainder(const nmr_analysis *analysis, const nmr_site *call,
+                                   bool *noted) {
     const nmr_scope *scope = nmr_scope_after(analysis->nmethod, call->offset);
-    const bool noted =
+    const bool near =
         scope != NULL && scope->bytecode != NULL && scope->offset <= nmr_site_end(call) + NMR_WORD;
-    const nmr_text bytecode = nmr_text_of(noted ? scope->bytecode : "");
-    const nmr_type type = operand_type(analysis, call);
-    if (nmr_text_equals(bytecode, "frem") || nmr_text_equals(bytecode, "drem")) {
-        name(call, bytecode.data[0] == 'f' ? "frem" : "drem");
-    } else if (nmr_type_is_floating(type) && !nmr_text_starts_with(bytecode, "invoke")) {
-        name(call, type == NMR_TYPE_FLOAT ? "frem" : "drem");
-        call->callee_guessed = true;
-    } else {
-        return;
+    const nmr_text bytecode = nmr_text_of(near ? scope->bytecode : "");
+    *noted = nmr_text_equals(bytecode, "frem") || nmr_text_equals(bytecode, "drem");
+    if (call->vector_arguments[1] == 0 ||
+        is_generated_stub(analysis, leaf_target(analysis, call)) ||
+        nmr_text_starts_with(bytecode, "invoke")) {
+        return NULL;
     }
-    for (size_t i = 0; i < NMR_COUNT(call->vector_arguments); i++) {
-        analysis->defs.items[call->vector_arguments[i]].used = true;
+    if (*noted) {
+        return bytecode.data[0] == 'f' ? "frem" : "drem";
+    }
+    const nmr_type type = operand_type(analysis, call);
+    return type == NMR_TYPE_FLOAT ? "frem" : type == NMR_TYPE_DOUBLE ? "drem" : NULL;
+}
+
+static void name_calls_to(nmr_analysis *analysis, uint64_t target, const char *callee,
+                          bool guessed) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        nmr_site *call = &analysis->sites.items[i];
+        if (call->callee == NULL && leaf_target(analysis, call) == target) {
+            name(call, callee);
+            call->callee_guessed = guessed;
+            analysis->defs.items[call->vector_arguments[0]].used = true;
+            analysis->defs.items[call->vector_arguments[1]].used = true;
+        }
+    }
+}
+
+/* One remainder's result may be another's operand, so naming one can help with the next. */
+void nmr_name_remainders(nmr_analysis *analysis) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < analysis->sites.count; i++) {
+            const nmr_site *call = &analysis->sites.items[i];
+            const uint64_t target = call->callee == NULL ? leaf_target(analysis, call) : 0;
+            bool noted = false;
+            const char *callee = target != 0 ? guess_remainder(analysis, call, &noted) : NULL;
+            if (callee != NULL) {
+                name_calls_to(analysis, target, callee, !noted);
+                changed = true;
+            }
+        }
     }
 }

@@ -31,7 +31,7 @@ void nmr_find_holdings(nmr_analysis *analysis);
 
 /* Polls and some callees, which show best once values are traced. */
 void nmr_find_polls(nmr_analysis *analysis);
-void nmr_name_remainder(nmr_analysis *analysis, nmr_site *call);
+void nmr_name_remainders(nmr_analysis *analysis);
 
 /* Works out the implicit checks that the input lacks. */
 bool nmr_pair_c1_checks(nmr_analysis *analysis);

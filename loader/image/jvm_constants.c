@@ -57,8 +57,8 @@ static bool is(const nmr_site *site, const char *pattern) {
 }
 
 static bool only_moves_lanes(const nmr_site *site) {
-    static const char *const MOVERS[] = {"*shuf*",  "perm*",   "extract*",
-                                         "insert*", "*unpck*", "mov*"};
+    static const char *const MOVERS[] = {"*shuf*",  "perm*",       "extract*", "insert*",
+                                         "*unpck*", "*broadcast*", "mov*"};
     for (size_t i = 0; i < NMR_COUNT(MOVERS); i++) {
         if (is(site, MOVERS[i])) {
             return site->instruction.vectors_written != 0;

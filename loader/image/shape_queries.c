@@ -47,7 +47,8 @@ nmr_type nmr_access_type(const nmr_analysis *analysis, const nmr_site *site) {
     /* C1 moves a volatile long as it does a double, but on to a general register or from one. */
     const uint32_t moved = site->loaded != 0 ? site->loaded : site->stored;
     if ((site->instruction.vectors_read | site->instruction.vectors_written) == 0 ||
-        (moved != 0 && nmr_def_of(analysis, moved)->in_gpr)) {
+        (analysis->nmethod->info.compiler != NMR_COMPILER_C2 && moved != 0 &&
+         nmr_def_of(analysis, moved)->in_gpr)) {
         return NMR_TYPE_UNKNOWN;
     }
     /* A conversion names the type of its source before the 2. */
