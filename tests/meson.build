@@ -12,6 +12,7 @@ subdir('scenarios')
 subdir('cli')
 subdir('jvm')
 subdir('pairing')
+subdir('census')
 
 foreach name, test_sources : unit_tests
   program = executable('test_' + name, test_sources, dependencies: [nmreplay_dep, cmocka])

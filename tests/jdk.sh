@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Sourced by the TAP tests that need a JDK. Sets `bin`, the prefix of its commands, and `version`.
+
+home=${NMREPLAY_JDK:-${JAVA_HOME:-}}
+bin=${home:+$home/bin/}
+
+# A JDK that was asked for by name must work; without one, the test is optional.
+unavailable() {
+    if [[ -n ${NMREPLAY_JDK:-} ]]; then
+        echo "Bail out! NMREPLAY_JDK=$NMREPLAY_JDK: $1"
+        exit 1
+    fi
+    echo "1..0 # SKIP $1"
+    exit 0
+}
+
+[[ $(uname -sm) == 'Linux x86_64' ]] || unavailable 'the JVM must run on x86-64 Linux'
+version=$("${bin}javac" -version 2>/dev/null) || unavailable 'no JDK was found'
+version=${version#javac }
+((${version%%[!0-9]*} >= 17)) || unavailable "JDK $version is older than 17"
