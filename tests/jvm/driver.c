@@ -87,15 +87,35 @@ static bool advance_to(driver *state, int64_t id) {
     return true;
 }
 
-/* What `run --json` prints, and the statics. NULL after an error. */
+/* Appends the size of a store to the heap to a JSON array, unless it repeats the last. */
+static bool note_store_size(void *sizes, nmr_run *run, const nmr_event *event, nmr_error *error) {
+    (void)run;
+    (void)error;
+    const json_t *last = json_array_get(sizes, json_array_size(sizes) - 1);
+    if (event->as.access.space == NMR_SPACE_HEAP &&
+        json_integer_value(last) != event->as.access.size) {
+        json_array_append_new(sizes, json_integer(event->as.access.size));
+    }
+    return true;
+}
+
+/* What `run --json` prints, and the statics. NULL after an error. `store_sizes` may be NULL. */
 static json_t *replay(driver *state, const char *signature, const nmr_case *input,
-                      nmr_error *error) {
+                      json_t *store_sizes, nmr_error *error) {
     if (state->replay == NULL) {
         nmr_replay_options options = {.signature = signature};
         state->replay = nmr_replay_open(state->nmethod, &options, error);
     }
+    if (state->replay == NULL) {
+        return NULL;
+    }
+    nmr_observer stores = {
+        .events = NMR_EVENT_BIT(NMR_EVENT_STORE),
+        .notify = note_store_size,
+        .context = store_sizes,
+    };
     nmr_result *result =
-        state->replay == NULL ? NULL : nmr_replay_run(state->replay, input, NULL, 0, error);
+        nmr_replay_run(state->replay, input, &stores, store_sizes == NULL ? 0 : 1, error);
     if (result == NULL) {
         return NULL;
     }
@@ -123,9 +143,10 @@ static bool answer(driver *state, const json_t *request) {
     }
     nmr_error error = {0};
     char *saved = nmr_case_json(&wanted.input, &error);
-    json_t *run = replay(state, text_of(request, "signature"), &wanted.input, &error);
-    json_t *reply = json_pack("{s:s?, s:o?, s:s?}", "case", saved, "run", run, "error",
-                              run == NULL ? error.message : NULL);
+    json_t *sizes = is_on(request, "store_sizes") ? json_array() : NULL;
+    json_t *run = replay(state, text_of(request, "signature"), &wanted.input, sizes, &error);
+    json_t *reply = json_pack("{s:s?, s:o?, s:s?, s:o?}", "case", saved, "run", run, "error",
+                              run == NULL ? error.message : NULL, "store_sizes", sizes);
     /* Flushed at once, so that after a crash the missing reply names the request. */
     bool written =
         json_dumpf(reply, stdout, JSON_COMPACT) == 0 && putchar('\n') != EOF && fflush(stdout) == 0;

@@ -49,6 +49,10 @@ final class Comparison {
     }
 
     private void compareRun(Json ending, Json run) throws Difference {
+        if (trial.subject().readsTable() && run.get("outcome").text().equals("unsupported")
+                && run.get("message").text().contains("`capture` will have it")) {
+            return;
+        }
         Trap trap = trial.recording().trap(trial.input());
         Json exception = ending.get("exception");
         String outcome = trap != null ? "trap" : exception.present() ? "throw" : "return";

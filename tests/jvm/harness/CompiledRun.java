@@ -6,10 +6,12 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
+import java.util.regex.Pattern;
 
 /**
  * Runs under a JIT, and records which nmethod each input met. Each input runs on a thread of its
- * own, whose id then finds its trap in the log. Arguments: CLASSES LOG OUTPUT COMPILER.
+ * own, whose id then finds its trap in the log. Arguments: CLASSES LOG OUTPUT CONFIGURATION
+ * PATTERN, the last a regular expression that is found in the names of the wanted subjects.
  */
 final class CompiledRun {
     /** Calls with one set of objects, between two looks at the log. */
@@ -27,11 +29,14 @@ final class CompiledRun {
 
     public static void main(String[] args) throws Exception {
         Path classes = Path.of(args[0]);
+        Configuration configuration = Configuration.named(args[3]);
         try (InstalledCode code = new InstalledCode(Path.of(args[1]))) {
             CompiledRun run = new CompiledRun(classes, code);
-            for (Subject subject : Subject.all(classes)) {
-                System.out.println("Warming up " + subject.name());
-                run.meetInputs(subject, args[3].equals("c2"));
+            for (Subject subject : Subject.matching(classes, Pattern.compile(args[4]))) {
+                if (subject.suits(configuration)) {
+                    System.out.println("Warming up " + subject.name());
+                    run.meetInputs(subject, configuration.compiler() == Configuration.Compiler.C2);
+                }
             }
             Map<String, Object> layout = Layout.measure(new SubjectLoader(classes).loadAll());
             Files.writeString(Path.of(args[2]),

@@ -2,23 +2,27 @@ package harness;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import subjects.Sampled;
 
 /** One way to set up the JVM that compiles the subjects. */
-record Configuration(Compiler compiler, Collector collector, Oops oops, Extra extra) {
+record Configuration(Compiler compiler, Collector collector, Oops oops, Extra extra,
+        Vectors vectors) {
     enum Compiler {
-        TIER1("c1", "-XX:TieredStopAtLevel=1"),
-        TIER3("c1", "-XX:TieredStopAtLevel=3"),
-        C2("c2", "-XX:-TieredCompilation");
+        TIER1("-XX:TieredStopAtLevel=1"),
+        TIER3("-XX:TieredStopAtLevel=3"),
+        C2("-XX:-TieredCompilation");
 
-        final String family;
         final String option;
 
-        Compiler(String family, String option) {
-            this.family = family;
+        Compiler(String option) {
             this.option = option;
         }
     }
@@ -64,32 +68,43 @@ record Configuration(Compiler compiler, Collector collector, Oops oops, Extra ex
         }
     }
 
-    static final Configuration BASIC_C2 = basic(Compiler.C2, Extra.PLAIN);
+    /** Always named, because the JVM's own choice depends on the CPU. */
+    enum Vectors {
+        AVX0("-XX:UseAVX=0"),
+        AVX2("-XX:UseAVX=2"),
+        AVX3("-XX:UseAVX=3");
+
+        final String option;
+
+        Vectors(String option) {
+            this.option = option;
+        }
+    }
+
+    static final Configuration BASIC_C2 = named("c2-g1-shift0-plain-avx2");
 
     private static final List<Configuration> ALWAYS = List.of(BASIC_C2,
-            basic(Compiler.TIER1, Extra.NAMES), basic(Compiler.TIER3, Extra.PLAIN),
-            new Configuration(Compiler.C2, Collector.G1, Oops.SHIFT3, Extra.NAMES));
+            named("tier1-g1-shift0-names-avx2"), named("tier3-g1-shift0-plain-avx0"),
+            named("c2-g1-shift3-names-avx0"), named("c2-g1-shift0-plain-avx3"));
 
-    private static Configuration basic(Compiler compiler, Extra extra) {
-        return new Configuration(compiler, Collector.G1, Oops.SHIFT0, extra);
+    static Configuration named(String name) {
+        String[] parts = name.toUpperCase(Locale.ROOT).split("-");
+        return new Configuration(Compiler.valueOf(parts[0]), Collector.valueOf(parts[1]),
+                Oops.valueOf(parts[2]), Extra.valueOf(parts[3]), Vectors.valueOf(parts[4]));
     }
 
     /** Every combination of the options that the JVM {@code accepts}. */
     static List<Configuration> matrix(Predicate<String> accepts) {
-        List<Configuration> all = new ArrayList<>();
-        for (Collector collector : Collector.values()) {
-            for (Oops oops : Oops.values()) {
-                if (!accepts.test(collector.option) || !accepts.test(oops.option)) {
-                    continue;
-                }
-                for (Compiler compiler : Compiler.values()) {
-                    for (Extra extra : Extra.values()) {
-                        all.add(new Configuration(compiler, collector, oops, extra));
-                    }
-                }
-            }
+        List<String> names = List.of("");
+        for (Object[] values : List.<Object[]>of(Compiler.values(), Collector.values(),
+                Oops.values(), Extra.values(), Vectors.values())) {
+            names = names.stream()
+                    .flatMap(start -> Stream.of(values).map(value -> start + value + "-")).toList();
         }
-        return all;
+        return names.stream().map(Configuration::named)
+                .filter(candidate -> Stream.of(candidate.collector.option, candidate.oops.option,
+                        candidate.vectors.option).allMatch(accepts))
+                .toList();
     }
 
     /**
@@ -98,11 +113,12 @@ record Configuration(Compiler compiler, Collector collector, Oops oops, Extra ex
      */
     static List<Configuration> sample(List<Configuration> matrix, long seed) {
         List<Configuration> others = new ArrayList<>(matrix);
-        others.removeIf(other -> other.oops == Oops.SHIFT0 || ALWAYS.contains(other));
+        others.removeIf(other -> other.oops == Oops.SHIFT0 || other.vectors == Vectors.AVX3
+                || ALWAYS.contains(other));
         Collections.shuffle(others, new Random(seed));
-        List<Configuration> sample = new ArrayList<>(ALWAYS);
-        while (!others.isEmpty()) {
-            boolean c2 = sample.size() % 2 == 0;
+        List<Configuration> sample = basic(matrix);
+        for (boolean turn = true; !others.isEmpty(); turn = !turn) {
+            boolean c2 = turn;
             Configuration next = others.stream()
                     .filter(other -> (other.compiler == Compiler.C2) == c2)
                     .findFirst().orElse(others.get(0));
@@ -112,12 +128,57 @@ record Configuration(Compiler compiler, Collector collector, Oops oops, Extra ex
         return sample;
     }
 
-    List<String> options() {
-        return List.of(compiler.option, collector.option, oops.option, extra.option);
+    /** The basic configurations, and enough others for every two settings to meet in one. */
+    static List<Configuration> covering(List<Configuration> matrix, long seed) {
+        List<Configuration> candidates = new ArrayList<>(matrix);
+        Collections.shuffle(candidates, new Random(seed));
+        List<Configuration> chosen = basic(matrix);
+        Set<List<String>> unmet = new HashSet<>();
+        matrix.forEach(candidate -> unmet.addAll(candidate.pairs()));
+        chosen.forEach(basic -> unmet.removeAll(basic.pairs()));
+        while (!unmet.isEmpty()) {
+            Configuration best = Collections.max(candidates, Comparator.comparingLong(
+                    candidate -> candidate.pairs().stream().filter(unmet::contains).count()));
+            chosen.add(best);
+            unmet.removeAll(best.pairs());
+        }
+        return chosen;
     }
 
-    /** Such as c2-g1-shift3-names. */
+    private static List<Configuration> basic(List<Configuration> matrix) {
+        return new ArrayList<>(ALWAYS.stream().filter(matrix::contains).toList());
+    }
+
+    private Set<List<String>> pairs() {
+        List<String> options = options();
+        Set<List<String>> pairs = new HashSet<>();
+        for (int i = 0; i < options.size(); i++) {
+            for (int j = 0; j < i; j++) {
+                pairs.add(List.of(options.get(j), options.get(i)));
+            }
+        }
+        return pairs;
+    }
+
+    boolean isBasic() {
+        return ALWAYS.contains(this);
+    }
+
+    boolean meets(Sampled.Need need) {
+        return switch (need) {
+            case C2 -> compiler == Compiler.C2;
+            case AVX -> vectors != Vectors.AVX0;
+        };
+    }
+
+    List<String> options() {
+        return List.of(compiler.option, collector.option, oops.option, extra.option,
+                vectors.option);
+    }
+
+    /** Such as c2-g1-shift3-names-avx2. */
     String name() {
-        return (compiler + "-" + collector + "-" + oops + "-" + extra).toLowerCase(Locale.ROOT);
+        return (compiler + "-" + collector + "-" + oops + "-" + extra + "-" + vectors)
+                .toLowerCase(Locale.ROOT);
     }
 }

@@ -4,12 +4,17 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Turns values into real Java objects, and real objects back into values. */
 final class Heap {
+    /** By their boxes. Printing a number is slow under -Xint, and most come up many times. */
+    private static final Map<Object, Value> LITERALS = new HashMap<>();
+
     private final SubjectLoader loader;
     private final Map<Value, Object> built = new IdentityHashMap<>();
     private final Map<Object, Value> described = new IdentityHashMap<>();
@@ -38,12 +43,14 @@ final class Heap {
     }
 
     Object build(Value value, Class<?> slot) throws ReflectiveOperationException {
+        if (value.kind == Value.Kind.PRIMITIVE) {
+            return box(value.bits(slot.getName()), slot.getName());
+        }
         if (built.containsKey(value)) {
             return built.get(value);
         }
         Object object = switch (value.kind) {
-            case NULL -> null;
-            case PRIMITIVE -> box(value.bits(slot.getName()), slot.getName());
+            case NULL, PRIMITIVE -> null;
             case STRING -> new String(value.text);
             case OBJECT -> instantiate(loader.type(value.text));
             case ARRAY -> Array.newInstance(loader.type(value.elementType()), value.length);
@@ -65,7 +72,8 @@ final class Heap {
             return new Value();
         }
         if (slot.isPrimitive()) {
-            return Value.of(Value.Kind.PRIMITIVE, literal(object));
+            return LITERALS.computeIfAbsent(object,
+                    boxed -> Value.of(Value.Kind.PRIMITIVE, literal(boxed)));
         }
         if (object instanceof String string) {
             return Value.of(Value.Kind.STRING, string);
@@ -121,7 +129,7 @@ final class Heap {
 
     private static String literal(Object boxed) {
         if (boxed instanceof Character character) {
-            return String.format("'\\u%04x'", (int) character.charValue());
+            return "'\\u" + HexFormat.of().toHexDigits(character.charValue()) + "'";
         }
         return boxed + (boxed instanceof Long ? "L" : boxed instanceof Float ? "f" : "");
     }

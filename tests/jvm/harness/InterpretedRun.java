@@ -12,8 +12,9 @@ final class InterpretedRun {
         SubjectLoader loader = new SubjectLoader(classes);
         Map<String, Object> endings = new LinkedHashMap<>();
         for (Subject subject : Subject.all(classes)) {
+            Subject copy = subject.in(loader);
             for (Subject.Input input : subject.inputs()) {
-                Call call = new Call(subject.in(loader), input);
+                Call call = new Call(copy, input);
                 call.invoke(1);
                 endings.put(input.key(), call.ending());
             }

@@ -30,14 +30,21 @@ record Json(Object content) {
     /** A string literal of JSON, and of Java. */
     static String quote(String text) {
         StringBuilder quoted = new StringBuilder("\"");
-        for (char next : text.toCharArray()) {
+        char[] chars = text.toCharArray();
+        // Plain runs are copied whole, which matters under -Xint.
+        int copied = 0;
+        for (int i = 0; i < chars.length; i++) {
+            char next = chars[i];
             if (next < ' ' || next > '~') {
-                quoted.append(String.format("\\u%04x", (int) next));
-            } else {
-                quoted.append(next == '"' || next == '\\' ? "\\" : "").append(next);
+                quoted.append(text.substring(copied, i))
+                        .append(String.format("\\u%04x", (int) next));
+                copied = i + 1;
+            } else if (next == '"' || next == '\\') {
+                quoted.append(text.substring(copied, i)).append('\\');
+                copied = i;
             }
         }
-        return quoted.append('"').toString();
+        return quoted.append(text.substring(copied)).append('"').toString();
     }
 
     boolean present() {

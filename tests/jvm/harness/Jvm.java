@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Launches the JVMs that are the oracle, from the JDK that runs the harness. */
 final class Jvm {
@@ -18,8 +19,8 @@ final class Jvm {
             "-Djdk.reflect.useNativeAccessorOnly=true");
 
     private static final List<String> PRINTING = List.of("-Xbatch", "-XX:-UseOnStackReplacement",
-            // The same instructions on a host with AVX-512 as on one without.
-            "-XX:UseAVX=2",
+            // A loop that fills an array stays a loop, and does not become a call to a stub.
+            "-XX:-OptimizeFill",
             "-XX:CompileCommand=quiet", "-XX:CompileCommand=print,subjects.*::*",
             "-XX:+PrintCompilation", "-XX:+LogCompilation");
 
@@ -32,12 +33,14 @@ final class Jvm {
         this.work = work;
     }
 
-    /** Whether this JDK starts with the option. */
+    /** Whether this JDK starts with the option, and does not find it beyond the CPU. */
     boolean accepts(String option) {
         return accepted.computeIfAbsent(option, unused -> {
             try {
-                return Launch.run(command(List.of(option, "-version")), work.resolve("probe.txt"))
-                        .succeeded();
+                Path output = work.resolve("probe.txt");
+                Launch launch = Launch.run(command(List.of(option, "-version")), output);
+                return launch.succeeded()
+                        && !(launch.errors() + Files.readString(output)).contains("not supported");
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
@@ -45,23 +48,30 @@ final class Jvm {
     }
 
     /** How each input ends under -Xint, by its key. */
-    Json interpret() throws IOException {
+    Json interpret() {
         Path endings = work.resolve("interpreted.json");
-        Launch.run(command(List.of("-Xint", InterpretedRun.class.getName(), classes.toString(),
-                endings.toString())), work.resolve("interpreted.txt")).require();
-        return Json.parse(Files.readString(endings));
+        try {
+            Launch.run(command(List.of("-Xint", InterpretedRun.class.getName(), classes.toString(),
+                    endings.toString())), work.resolve("interpreted.txt")).require();
+            return Json.parse(Files.readString(endings));
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
     }
 
-    Recording compile(Configuration configuration) throws IOException {
+    /** Compiles those subjects of the given ones' classes that suit the configuration. */
+    Recording compile(Configuration configuration, List<Subject> subjects) throws IOException {
         Path folder = Files.createDirectories(work.resolve(configuration.name()));
         Path dump = folder.resolve("dump.txt");
         Path log = folder.resolve("compilation.xml");
         Path meetings = folder.resolve("meetings.json");
+        List<String> names = subjects.stream().map(Subject::holder).distinct()
+                .map(holder -> Pattern.quote(holder + "::")).toList();
         List<String> arguments = new ArrayList<>(PRINTING);
         arguments.addAll(configuration.options());
         arguments.addAll(List.of("-XX:LogFile=" + log, CompiledRun.class.getName(),
                 classes.toString(), log.toString(), meetings.toString(),
-                configuration.compiler().family));
+                configuration.name(), String.join("|", names)));
         Launch.run(command(arguments), dump).require();
         Recording recording = new Recording(configuration, Dump.read(dump),
                 Json.parse(Files.readString(meetings)), Trap.all(log));

@@ -10,19 +10,25 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Compares replays with the JDK that runs this class. Arguments: NMREPLAY DRIVER CLASSES WORK. */
+/**
+ * Compares replays with the JDK that runs this class.
+ * Arguments: NMREPLAY DRIVER CLASSES WORK AVX512-DUMP.
+ */
 final class Main {
     private static final int SAMPLED_COMMANDS = 10;
     /** Fewer would mean that C2 no longer compiles the subjects as they were meant. */
     private static final int MIN_TRAP_REASONS = 6;
     private static final int MIN_TRAP_DEPTH = 3;
     private static final int MAX_LOST_NAMES_PERCENT = 10;
+    private static final boolean LONG = setting("NMREPLAY_LONG", "0").equals("1");
+    private static final String WANTED = setting("NMREPLAY_CONFIGS", "");
 
     private final long seed = Long.parseLong(setting("NMREPLAY_SEED", "1"));
     private final List<Subject> subjects;
@@ -32,7 +38,7 @@ final class Main {
     private Main(Path nmreplay, Path driver, Path classes, Path work) throws IOException {
         subjects = Subject.all(classes);
         jvm = new Jvm(classes, work);
-        replayer = new Replayer(nmreplay, driver, jvm.interpret());
+        replayer = new Replayer(nmreplay, driver, CompletableFuture.supplyAsync(jvm::interpret));
     }
 
     public static void main(String[] args) throws Exception {
@@ -45,6 +51,12 @@ final class Main {
         List<Future<Report>> reports = new ArrayList<>();
         for (Configuration configuration : test.configurations()) {
             reports.add(pool.submit(() -> test.run(configuration)));
+        }
+        if (isWanted(RecordedDump.NAME)) {
+            reports.add(pool.submit(() -> test.runRecorded(Path.of(args[4]), Path.of(args[3]))));
+        }
+        if (reports.isEmpty()) {
+            throw new IllegalArgumentException("no configuration matches " + WANTED);
         }
         pool.shutdown();
         int count = 0;
@@ -64,32 +76,37 @@ final class Main {
         return value == null || value.isEmpty() ? otherwise : value;
     }
 
+    private static boolean isWanted(String name) {
+        return Pattern.compile(WANTED).matcher(name).find();
+    }
+
     private List<Configuration> configurations() {
         List<Configuration> matrix = Configuration.matrix(jvm::accepts);
-        String wanted = setting("NMREPLAY_CONFIGS", null);
-        if (wanted != null) {
-            matrix.removeIf(candidate -> !Pattern.compile(wanted).matcher(candidate.name()).find());
-            if (matrix.isEmpty()) {
-                throw new IllegalArgumentException("no configuration matches " + wanted);
-            }
-            return matrix;
+        if (!WANTED.isEmpty()) {
+            return matrix.stream().filter(candidate -> isWanted(candidate.name())).toList();
         }
-        return setting("NMREPLAY_LONG", "0").equals("1") ? matrix
-                : Configuration.sample(matrix, seed + Runtime.version().feature());
+        long jdkSeed = seed + Runtime.version().feature();
+        return LONG ? Configuration.covering(matrix, jdkSeed)
+                    : Configuration.sample(matrix, jdkSeed);
+    }
+
+    /** The sampled subjects are slow and hardly depend on the collector, so some runs lack them. */
+    private List<Subject> subjectsFor(Configuration configuration) {
+        boolean sampled = LONG || !WANTED.isEmpty() || configuration.isBasic();
+        return subjects.stream().filter(subject -> sampled || !subject.isSampled()).toList();
     }
 
     private Report run(Configuration configuration) {
         Report report = new Report();
         String name = configuration.name() + ": ";
         try {
-            Recording recording = jvm.compile(configuration);
-            List<Trial> trials = new ArrayList<>();
-            subjects.forEach(subject -> trials.addAll(Trial.all(recording, subject)));
+            Recording recording = jvm.compile(configuration, subjectsFor(configuration));
+            List<Trial> trials = trials(recording);
             if (configuration.compiler() == Configuration.Compiler.C2) {
                 report.add(name + "the JVM traps for many reasons, and in inlined code",
                         missingTraps(trials));
             }
-            compareByClass(report, name, trials, recording.dump().path());
+            compare(report, name, trials);
             report.add(name + "the command matches the JVM on a sample", sampleCommand(trials));
             if (configuration.equals(Configuration.BASIC_C2)) {
                 for (SeededFault fault : SeededFault.ALL) {
@@ -103,9 +120,30 @@ final class Main {
         return report;
     }
 
-    private void compareByClass(Report report, String name, List<Trial> trials, Path dump)
-            throws IOException {
-        List<Replayer.Failure> failures = new ArrayList<>(replayer.throughLibrary(trials));
+    private Report runRecorded(Path dump, Path work) throws IOException {
+        Report report = new Report();
+        compare(report, RecordedDump.NAME + ": ", trials(RecordedDump.read(dump, work, subjects)));
+        return report;
+    }
+
+    private List<Trial> trials(Recording recording) {
+        return subjects.stream().flatMap(subject -> Trial.all(recording, subject).stream())
+                .toList();
+    }
+
+    private void compare(Report report, String name, List<Trial> trials) throws IOException {
+        Vectorisation vectorisation = new Vectorisation();
+        reportByClass(report, name, trials, replayer.throughLibrary(trials, vectorisation));
+        if (trials.get(0).recording().configuration().compiler() == Configuration.Compiler.C2
+                && trials.stream().anyMatch(trial -> trial.subject().isSampled())) {
+            report.add(name + "replays run packed loops between scalar ones: " + vectorisation,
+                    vectorisation.missingTypes());
+        }
+    }
+
+    private static void reportByClass(Report report, String name, List<Trial> trials,
+            List<Replayer.Failure> failures) throws IOException {
+        Path dump = trials.get(0).recording().dump().path();
         excuseLostNames(trials, failures);
         Files.write(dump.resolveSibling("failures.txt"),
                 failures.stream().map(Object::toString).toList());

@@ -7,9 +7,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 
 /** Replays trials and compares them with {@code endings}, the results of -Xint. */
-record Replayer(Path nmreplay, Path driver, Json endings) {
+record Replayer(Path nmreplay, Path driver, CompletableFuture<Json> endings) {
     record Failure(Trial trial, String difference, String command) {
         @Override
         public String toString() {
@@ -17,8 +19,12 @@ record Replayer(Path nmreplay, Path driver, Json endings) {
         }
     }
 
-    /** Replays trials of one recording through the library, all in one process. */
-    List<Failure> throughLibrary(List<Trial> unordered) throws IOException {
+    /**
+     * Replays trials of one recording through the library, all in one process. The listener gets
+     * each of the driver's replies.
+     */
+    List<Failure> throughLibrary(List<Trial> unordered, BiConsumer<Trial, Json> listener)
+            throws IOException {
         List<Trial> trials =
                 unordered.stream().sorted(Comparator.comparingInt(Trial::compileId)).toList();
         Path dump = trials.get(0).recording().dump().path();
@@ -36,6 +42,7 @@ record Replayer(Path nmreplay, Path driver, Json endings) {
         for (int i = 0; i < trials.size(); i++) {
             Trial trial = trials.get(i);
             Json reply = Json.parse(replies.get(i));
+            listener.accept(trial, reply);
             Optional<String> difference = reply.get("error").present()
                     ? Optional.of("refused: " + reply.get("error").text())
                     : compare(trial, reply.get("run"));
@@ -68,7 +75,7 @@ record Replayer(Path nmreplay, Path driver, Json endings) {
     }
 
     private Optional<String> compare(Trial trial, Json run) {
-        return Comparison.difference(trial, endings.get(trial.input().key()), run);
+        return Comparison.difference(trial, endings.join().get(trial.input().key()), run);
     }
 
     private List<String> command(Trial trial, Path savedCase) {

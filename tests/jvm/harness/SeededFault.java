@@ -15,6 +15,8 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
 
     /** mov esi, with the request for a null_check trap whose action is maybe_recompile. */
     private static final String NULL_CHECK = "bef6ffffff";
+    /** The same for range_check and make_not_entrant. A branch leads there, not a fault. */
+    private static final String RANGE_CHECK = "bee4ffffff";
 
     static final List<SeededFault> ALL = List.of(
             new SeededFault("a wrong value", "returns#0", MARKER, "result:"),
@@ -23,7 +25,8 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
             new SeededFault("a missed trap", "guards#1", MARKER, "outcome:"),
             new SeededFault("a needless trap", "guards#0", bytes("4e5d6c7b", "01000000"),
                     "outcome:"),
-            new SeededFault("a wrong reason", "traps#1", bytes(NULL_CHECK, "bee6ffffff"), "trap:"),
+            new SeededFault("a wrong reason", "indexes#1", bytes(RANGE_CHECK, "bedcffffff"),
+                    "trap:"),
             new SeededFault("a wrong action", "traps#1", bytes(NULL_CHECK, "bef5ffffff"), "trap:"),
             new SeededFault("a wrong bci", "traps#1",
                     listing -> listing.replace("::traps@1 ", "::traps@2 "), "trap:"));
@@ -45,7 +48,8 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
         Recording faulty =
                 trial.recording().with(new Dump(path, Map.of(trial.compileId(), listing)));
         List<Replayer.Failure> failures = replayer.throughLibrary(
-                List.of(new Trial(faulty, trial.subject(), trial.input(), trial.variant())));
+                List.of(new Trial(faulty, trial.subject(), trial.input(), trial.variant())),
+                (replayed, reply) -> {});
         if (failures.isEmpty()) {
             return List.of(trial + " still matches, from " + path);
         }

@@ -9,9 +9,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import subjects.Inputs;
+import subjects.Sampled;
 
-/** A method with {@link Inputs}. */
+/** A method with {@link Inputs}, or one that is {@link Sampled}. */
 record Subject(Method method, List<Input> inputs) {
     enum Role { WARM, COLD, C2_ONLY }
 
@@ -27,12 +30,21 @@ record Subject(Method method, List<Input> inputs) {
 
     /** Every subject that was compiled into {@code classes}, by name. */
     static List<Subject> all(Path classes) throws IOException {
+        return matching(classes, Pattern.compile(""));
+    }
+
+    static List<Subject> matching(Path classes, Pattern name) throws IOException {
         SubjectLoader loader = new SubjectLoader(classes);
         List<Subject> subjects = new ArrayList<>();
         for (Class<?> holder : loader.loadAll()) {
             for (Method method : holder.getDeclaredMethods()) {
+                if (!name.matcher(holder.getName() + "::" + method.getName()).find()) {
+                    continue;
+                }
                 if (method.isAnnotationPresent(Inputs.class)) {
                     subjects.add(of(method, loader));
+                } else if (method.isAnnotationPresent(Sampled.class)) {
+                    subjects.add(sampled(method));
                 }
             }
         }
@@ -49,6 +61,28 @@ record Subject(Method method, List<Input> inputs) {
         return subject;
     }
 
+    private static Subject sampled(Method method) {
+        Samples samples = new Samples(method);
+        Subject subject = new Subject(method, new ArrayList<>());
+        if (Samples.isLoop(method)) {
+            subject.addSamples(samples.longLoops(), Role.WARM);
+            subject.addSamples(samples.shortLoops(), Role.COLD);
+        } else {
+            subject.addSamples(samples.scalars(), Role.WARM);
+        }
+        return subject;
+    }
+
+    private void addSamples(List<List<Value>> samples, Role role) {
+        for (List<Value> args : samples) {
+            StringJoiner text = new StringJoiner(", ");
+            args.forEach(arg -> text.add(arg.kind == Value.Kind.ARRAY
+                    ? arg.length + " of " + arg.elementType() : arg.text));
+            inputs.add(new Input(name() + "#" + inputs.size(), text.toString(), role, args,
+                    Map.of()));
+        }
+    }
+
     private void add(String[] texts, Role role, SubjectLoader loader) {
         for (String text : texts) {
             ValueParser parser = new ValueParser(written -> loader.qualify(holder(), written));
@@ -56,6 +90,23 @@ record Subject(Method method, List<Input> inputs) {
             inputs.add(new Input(name() + "#" + inputs.size(), text, role, parser.list(parts[0]),
                     parser.assignments(parts[1])));
         }
+    }
+
+    boolean isSampled() {
+        return method.isAnnotationPresent(Sampled.class);
+    }
+
+    boolean isSampledLoop() {
+        return isSampled() && Samples.isLoop(method);
+    }
+
+    boolean readsTable() {
+        return isSampled() && method.getAnnotation(Sampled.class).readsTable();
+    }
+
+    boolean suits(Configuration configuration) {
+        return !isSampled() || List.of(method.getAnnotation(Sampled.class).value()).stream()
+                .allMatch(configuration::meets);
     }
 
     String holder() {

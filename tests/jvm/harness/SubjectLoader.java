@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import subjects.Inputs;
+import subjects.Sampled;
 
 /** Defines its own copy of the subject classes, with no profile and no compiled code. */
 final class SubjectLoader extends ClassLoader {
@@ -15,6 +16,9 @@ final class SubjectLoader extends ClassLoader {
     private static final Map<String, Class<?>> PRIMITIVES = Map.of("boolean", boolean.class,
             "byte", byte.class, "char", char.class, "short", short.class, "int", int.class,
             "long", long.class, "float", float.class, "double", double.class);
+    /** The harness reads these annotations, so every copy must have the harness's own. */
+    private static final List<String> SHARED = List.of(Inputs.class.getName(),
+            Sampled.class.getName(), Sampled.Need.class.getName());
 
     private final Path classes;
 
@@ -61,7 +65,7 @@ final class SubjectLoader extends ClassLoader {
 
     @Override
     protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-        if (!name.startsWith(PACKAGE + ".") || name.equals(Inputs.class.getName())) {
+        if (!name.startsWith(PACKAGE + ".") || SHARED.contains(name)) {
             return super.loadClass(name, resolve);
         }
         Class<?> loaded = findLoadedClass(name);

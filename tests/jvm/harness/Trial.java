@@ -41,6 +41,11 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
     }
 
     private boolean applies() {
+        if (subject.isSampled()) {
+            // Only a poll in a loop can matter to code that touches no reference.
+            return variant == Variant.PLAIN
+                    || variant == Variant.SLOW_PATHS && subject.isSampledLoop();
+        }
         return switch (variant) {
             case UNVERIFIED_ENTRY -> !subject.isStatic();
             case BY_NAME -> recording.configuration().extra() == Configuration.Extra.NAMES
@@ -83,6 +88,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
         request.put("signature", signature());
         request.put("args", args());
         request.put("statics", statics);
+        request.put("store_sizes", subject.isSampledLoop() && variant == Variant.PLAIN);
         variant.switches.forEach(name -> request.put(name, true));
         return Json.write(request);
     }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 
 /** A node of a graph of Java values. Sharing and cycles are shared nodes. */
@@ -22,6 +23,8 @@ final class Value {
     int length;
     /** By index; those left out are zero or null. */
     final Map<Integer, Value> elements = new LinkedHashMap<>();
+    /** Arrays of samples repeat their values, and parsing is slow under -Xint. */
+    private final Map<String, Long> bitsByType = new ConcurrentHashMap<>();
 
     static Value of(Kind kind, String text) {
         Value value = new Value();
@@ -41,6 +44,10 @@ final class Value {
 
     /** A primitive's bits in a slot of the given type. Only NaN and Infinity depend on the type. */
     long bits(String type) {
+        return bitsByType.computeIfAbsent(type, this::parseBits);
+    }
+
+    private long parseBits(String type) {
         if (text.equals("true") || text.equals("false")) {
             return text.equals("true") ? 1 : 0;
         }
@@ -86,6 +93,9 @@ final class Value {
         }
 
         void findShared(Value value) {
+            if (value.kind == Kind.PRIMITIVE) {
+                return;
+            }
             if (!seen.add(value)) {
                 shared.add(value);
                 return;
@@ -95,6 +105,9 @@ final class Value {
         }
 
         String print(Value value) {
+            if (value.kind == Kind.PRIMITIVE) {
+                return value.text;
+            }
             if (labels.containsKey(value)) {
                 return "#" + labels.get(value);
             }

@@ -30,4 +30,9 @@ final class Seeded {
     static int traps(Seeded seeded) {
         return seeded.value;
     }
+
+    @Inputs(warm = {"int[]{1}, 0"}, c2Only = {"int[]{1}, 5"})
+    static int indexes(int[] array, int index) {
+        return array[index];
+    }
 }
