@@ -11,7 +11,7 @@ enum {
     MAX_WRITERS = 2, /* standard output and a JUnit file */
 };
 
-typedef struct session {
+typedef struct test_job {
     nmr_invocation *invocation;
     nmr_scenario_options options;
     const char **defines;
@@ -20,15 +20,15 @@ typedef struct session {
     nmr_test_writer writers[MAX_WRITERS];
     size_t writer_count;
     bool bad_input;
-} session;
+} test_job;
 
-static void complain(session *tests, const nmr_error *error) {
+static void complain(test_job *tests, const nmr_error *error) {
     nmr_report(tests->invocation, error);
     tests->bad_input = true;
 }
 
 static void on_report(void *context, const nmr_test_report *report) {
-    session *tests = context;
+    test_job *tests = context;
     for (size_t i = 0; i < tests->writer_count; i++) {
         nmr_test_writer *writer = &tests->writers[i];
         writer->in_script.counts[report->verdict]++;
@@ -47,14 +47,14 @@ static void on_report(void *context, const nmr_test_report *report) {
 }
 
 static void on_print(void *context, const char *text) {
-    session *tests = context;
+    test_job *tests = context;
     for (size_t i = 0; i < tests->writer_count; i++) {
         tests->writers[i].format->print(&tests->writers[i], text);
     }
 }
 
 static void on_notice(void *context, const char *text) {
-    nmr_invocation *invocation = ((session *)context)->invocation;
+    nmr_invocation *invocation = ((test_job *)context)->invocation;
     nmr_output_flush(&invocation->out);
     nmr_print(&invocation->err, NMR_STYLE_WARNING, "nmreplay:");
     nmr_print(&invocation->err, NMR_STYLE_PLAIN, " %s\n", text);
@@ -67,7 +67,7 @@ static void take_step(void (*step)(nmr_test_writer *), nmr_test_writer *writer) 
 }
 
 static void run_script(void *context, const char *script) {
-    session *tests = context;
+    test_job *tests = context;
     for (size_t i = 0; i < tests->writer_count; i++) {
         nmr_test_writer *writer = &tests->writers[i];
         writer->script = script;
@@ -109,7 +109,7 @@ static bool read_pairs(const nmr_invocation *invocation, const char *option, con
     return true;
 }
 
-static bool read_options(session *tests, nmr_error *error) {
+static bool read_options(test_job *tests, nmr_error *error) {
     const nmr_invocation *invocation = tests->invocation;
     nmr_scenario_options *options = &tests->options;
     const bool valid =
@@ -125,7 +125,7 @@ static bool read_options(session *tests, nmr_error *error) {
     return valid;
 }
 
-static bool open_writers(session *tests, nmr_error *error) {
+static bool open_writers(test_job *tests, nmr_error *error) {
     nmr_invocation *invocation = tests->invocation;
     const bool tap = nmr_option_value(invocation, "tap") != NULL;
     const bool json = nmr_option_value(invocation, "json") != NULL;
@@ -155,7 +155,7 @@ static bool open_writers(session *tests, nmr_error *error) {
     return true;
 }
 
-static void close_junit(session *tests) {
+static void close_junit(test_job *tests) {
     if (tests->junit.file == NULL) {
         return;
     }
@@ -170,7 +170,7 @@ static void close_junit(session *tests) {
     }
 }
 
-static void run_scripts(session *tests) {
+static void run_scripts(test_job *tests) {
     for (size_t i = 0; i < tests->writer_count; i++) {
         take_step(tests->writers[i].format->begin, &tests->writers[i]);
     }
@@ -192,7 +192,7 @@ static void run_scripts(session *tests) {
 }
 
 static nmr_exit run_test(nmr_invocation *invocation) {
-    session tests = {.invocation = invocation};
+    test_job tests = {.invocation = invocation};
     nmr_error error;
     if (read_options(&tests, &error) && open_writers(&tests, &error)) {
         run_scripts(&tests);

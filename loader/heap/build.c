@@ -30,7 +30,7 @@ static uint64_t instance_size(const nmr_heap *heap, const nmr_value *value) {
 /* A byte[] may be read in wider units, and code that tests for classes may take several kinds. */
 static bool suits_shape(const nmr_object *object) {
     const nmr_shape *shape = object->shape;
-    return shape == NULL || !shape->array || shape->stride == 0 || shape->classes.count > 0 ||
+    return !shape->array || shape->stride == 0 || shape->classes.count > 0 ||
            object->address != 0 || object->kind == NMR_OBJECT_NATIVE ||
            object->element_size == shape->stride || object->element_size == 1;
 }
@@ -62,7 +62,7 @@ static nmr_object *place(nmr_heap *heap, nmr_value *value, const nmr_shape *shap
         object.length = form->length;
         nmr_heap_size_array(heap, &object, wide ? NMR_WORD : heap->image->layout.reference_size);
     }
-    if (!suits_shape(&object)) {
+    if (shape != NULL && !suits_shape(&object)) {
         nmr_fail(error, NMR_ERROR_INPUT,
                  "%s: the code uses it as an array with elements of %u bytes",
                  nmr_path_text(heap->arena, path), shape->stride);
