@@ -35,8 +35,8 @@ static void infer_shift(nmr_profile *profile, const nmr_analysis *analysis, cons
         infer_narrow(profile, site->address.shift, site);
     } else if (result->shift > 0 && from_narrow_load(profile, analysis, result->root, wanted)) {
         infer_narrow(profile, result->shift, site);
-    } else if (site->stored != 0 && site->memory->size == sizeof(uint32_t) && stored->shift < 0 &&
-               (nmr_holds_of(analysis, site->stored) & wanted) != 0) {
+    } else if (site->memory != NULL && site->memory->size == sizeof(uint32_t) &&
+               stored->shift < 0 && (nmr_holds_of(analysis, site->stored) & wanted) != 0) {
         infer_narrow(profile, -stored->shift, site);
     }
 }
