@@ -61,6 +61,27 @@ static inline uint64_t nmr_saturate_signed(int64_t value, uint32_t bits) {
     return (uint64_t)(raised > highest ? highest : raised);
 }
 
+/* The operations that vectors and masks share. */
+static inline uint64_t nmr_lane_and(uint64_t left, uint64_t right, uint32_t bits) {
+    (void)bits;
+    return left & right;
+}
+
+static inline uint64_t nmr_lane_and_not(uint64_t left, uint64_t right, uint32_t bits) {
+    (void)bits;
+    return ~left & right;
+}
+
+static inline uint64_t nmr_lane_or(uint64_t left, uint64_t right, uint32_t bits) {
+    (void)bits;
+    return left | right;
+}
+
+static inline uint64_t nmr_lane_xor(uint64_t left, uint64_t right, uint32_t bits) {
+    (void)bits;
+    return left ^ right;
+}
+
 const nmr_operand *nmr_operand_at(const nmr_execution *execution, size_t position);
 
 /* A register or memory with zeros beyond its size; a broadcast element fills every lane. */

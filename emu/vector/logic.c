@@ -2,26 +2,6 @@
 #include "base/arena.h"
 #include "emu/vector/lanes.h"
 
-static uint64_t both(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return left & right;
-}
-
-static uint64_t only_right(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return ~left & right;
-}
-
-static uint64_t either(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return left | right;
-}
-
-static uint64_t exclusive_or(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return left ^ right;
-}
-
 static uint64_t count_ones(uint64_t value, uint64_t unused, uint32_t bits) {
     (void)unused;
     (void)bits;
@@ -68,44 +48,44 @@ static void find_conflicts(const nmr_execution *execution) {
 }
 
 static const nmr_form FORMS[] = {
-    {NMR_SSE_AVX(PAND), NMR_BINARY, nmr_binary_lanes, .operation = both, .element = 8},
-    {ZYDIS_MNEMONIC_VPANDD, NMR_BINARY, nmr_binary_lanes, .operation = both, .element = 4,
+    {NMR_SSE_AVX(PAND), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and, .element = 8},
+    {ZYDIS_MNEMONIC_VPANDD, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and, .element = 4,
      .traits = NMR_TRAIT_LANES},
-    {ZYDIS_MNEMONIC_VPANDQ, NMR_BINARY, nmr_binary_lanes, .operation = both, .element = 8,
+    {ZYDIS_MNEMONIC_VPANDQ, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and, .element = 8,
      .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(ANDPS), NMR_BINARY, nmr_binary_lanes, .operation = both, .element = 4,
+    {NMR_SSE_AVX(ANDPS), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and, .element = 4,
      .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(ANDPD), NMR_BINARY, nmr_binary_lanes, .operation = both, .element = 8,
-     .traits = NMR_TRAIT_LANES},
-
-    {NMR_SSE_AVX(PANDN), NMR_BINARY, nmr_binary_lanes, .operation = only_right, .element = 8},
-    {ZYDIS_MNEMONIC_VPANDND, NMR_BINARY, nmr_binary_lanes, .operation = only_right, .element = 4,
-     .traits = NMR_TRAIT_LANES},
-    {ZYDIS_MNEMONIC_VPANDNQ, NMR_BINARY, nmr_binary_lanes, .operation = only_right, .element = 8,
-     .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(ANDNPS), NMR_BINARY, nmr_binary_lanes, .operation = only_right, .element = 4,
-     .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(ANDNPD), NMR_BINARY, nmr_binary_lanes, .operation = only_right, .element = 8,
+    {NMR_SSE_AVX(ANDPD), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and, .element = 8,
      .traits = NMR_TRAIT_LANES},
 
-    {NMR_SSE_AVX(POR), NMR_BINARY, nmr_binary_lanes, .operation = either, .element = 8},
-    {ZYDIS_MNEMONIC_VPORD, NMR_BINARY, nmr_binary_lanes, .operation = either, .element = 4,
+    {NMR_SSE_AVX(PANDN), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and_not, .element = 8},
+    {ZYDIS_MNEMONIC_VPANDND, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and_not,
+     .element = 4, .traits = NMR_TRAIT_LANES},
+    {ZYDIS_MNEMONIC_VPANDNQ, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and_not,
+     .element = 8, .traits = NMR_TRAIT_LANES},
+    {NMR_SSE_AVX(ANDNPS), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and_not, .element = 4,
      .traits = NMR_TRAIT_LANES},
-    {ZYDIS_MNEMONIC_VPORQ, NMR_BINARY, nmr_binary_lanes, .operation = either, .element = 8,
-     .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(ORPS), NMR_BINARY, nmr_binary_lanes, .operation = either, .element = 4,
-     .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(ORPD), NMR_BINARY, nmr_binary_lanes, .operation = either, .element = 8,
+    {NMR_SSE_AVX(ANDNPD), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_and_not, .element = 8,
      .traits = NMR_TRAIT_LANES},
 
-    {NMR_SSE_AVX(PXOR), NMR_BINARY, nmr_binary_lanes, .operation = exclusive_or, .element = 8},
-    {ZYDIS_MNEMONIC_VPXORD, NMR_BINARY, nmr_binary_lanes, .operation = exclusive_or, .element = 4,
+    {NMR_SSE_AVX(POR), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_or, .element = 8},
+    {ZYDIS_MNEMONIC_VPORD, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_or, .element = 4,
      .traits = NMR_TRAIT_LANES},
-    {ZYDIS_MNEMONIC_VPXORQ, NMR_BINARY, nmr_binary_lanes, .operation = exclusive_or, .element = 8,
+    {ZYDIS_MNEMONIC_VPORQ, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_or, .element = 8,
      .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(XORPS), NMR_BINARY, nmr_binary_lanes, .operation = exclusive_or, .element = 4,
+    {NMR_SSE_AVX(ORPS), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_or, .element = 4,
      .traits = NMR_TRAIT_LANES},
-    {NMR_SSE_AVX(XORPD), NMR_BINARY, nmr_binary_lanes, .operation = exclusive_or, .element = 8,
+    {NMR_SSE_AVX(ORPD), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_or, .element = 8,
+     .traits = NMR_TRAIT_LANES},
+
+    {NMR_SSE_AVX(PXOR), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_xor, .element = 8},
+    {ZYDIS_MNEMONIC_VPXORD, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_xor, .element = 4,
+     .traits = NMR_TRAIT_LANES},
+    {ZYDIS_MNEMONIC_VPXORQ, NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_xor, .element = 8,
+     .traits = NMR_TRAIT_LANES},
+    {NMR_SSE_AVX(XORPS), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_xor, .element = 4,
+     .traits = NMR_TRAIT_LANES},
+    {NMR_SSE_AVX(XORPD), NMR_BINARY, nmr_binary_lanes, .operation = nmr_lane_xor, .element = 8,
      .traits = NMR_TRAIT_LANES},
 
     {ZYDIS_MNEMONIC_VPTERNLOGD, NMR_BINARY_IMMEDIATE, ternary, .element = 4,

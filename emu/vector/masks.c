@@ -26,28 +26,8 @@ static void combine(const nmr_execution *execution) {
                bits);
 }
 
-static uint64_t both(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return left & right;
-}
-
-static uint64_t only_right(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return ~left & right;
-}
-
-static uint64_t either(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return left | right;
-}
-
-static uint64_t different(uint64_t left, uint64_t right, uint32_t bits) {
-    (void)bits;
-    return left ^ right;
-}
-
 static uint64_t same(uint64_t left, uint64_t right, uint32_t bits) {
-    return ~different(left, right, bits);
+    return ~nmr_lane_xor(left, right, bits);
 }
 
 static uint64_t sum(uint64_t left, uint64_t right, uint32_t bits) {
@@ -135,10 +115,10 @@ static const nmr_form FORMS[] = {
     ROW(KMOVD, 4, MASK_OR(NMR_RM32), move),
     ROW(KMOVQ, 8, MASK_OR(NMR_RM64), move),
     EACH_WIDTH(KNOT, , TWO_MASKS, invert),
-    EACH_WIDTH(KAND, , THREE_MASKS, combine, .operation = both),
-    EACH_WIDTH(KANDN, , THREE_MASKS, combine, .operation = only_right),
-    EACH_WIDTH(KOR, , THREE_MASKS, combine, .operation = either),
-    EACH_WIDTH(KXOR, , THREE_MASKS, combine, .operation = different),
+    EACH_WIDTH(KAND, , THREE_MASKS, combine, .operation = nmr_lane_and),
+    EACH_WIDTH(KANDN, , THREE_MASKS, combine, .operation = nmr_lane_and_not),
+    EACH_WIDTH(KOR, , THREE_MASKS, combine, .operation = nmr_lane_or),
+    EACH_WIDTH(KXOR, , THREE_MASKS, combine, .operation = nmr_lane_xor),
     EACH_WIDTH(KXNOR, , THREE_MASKS, combine, .operation = same),
     EACH_WIDTH(KADD, , THREE_MASKS, combine, .operation = sum),
     EACH_WIDTH(KSHIFTL, , MASKS_AND_COUNT, combine, .operation = shift_left),
