@@ -22,5 +22,8 @@ sources += files(
   'source/lines.c',
   'text/att.c',
   'text/encode.c',
+  'text/intel.c',
+  'text/parse.c',
+  'text/parser.c',
   'text/statement.c',
 )

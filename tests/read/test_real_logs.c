@@ -175,8 +175,8 @@ static void check_round_trip(const nmr_nmethod *nmethod, const char *jdk) {
         nmr_instruction rebuilt;
         (void)nmr_disassemble(encoder.checker, nmethod->code + offset, original.length,
                               original.address, text);
-        assert_int_equal(nmr_parse_att(&encoder.vocabulary, nmr_text_of(text), &statement),
-                         NMR_PARSED);
+        assert_true(nmr_parse_statement(&encoder.vocabulary, NMR_SYNTAX_ATT, nmr_text_of(text),
+                                        &statement));
         assert_true(nmr_encode(&encoder, &statement, original.address, original.length, bytes));
         assert_true(nmr_decode(bytes, original.length, original.address, &rebuilt));
         assert_int_equal(rebuilt.length, original.length);

@@ -53,6 +53,13 @@ static const struct {
     {"vpaddd %zmm2, %zmm1, %zmm0 {%k1} {z}", "62f175c9fec2"},
     {"vmovdqu64 %ymm0, (%rdi) {%k7}", "62f1fe2f7f07"},
     {"vpaddd (%rax){1to16}, %zmm1, %zmm0", "62f17558fe00"},
+    {"mov    DWORD PTR [rsp-0x14000],eax", "89842400c0feff"},
+    {"add    edx,0xfffffffffffffffd", "83c2fd"},
+    {"mov    rdi,0x386fa527", "48bf27a56f3800000000"},
+    {"mov     dword ptr [rsp+0ffffffffffffa000h],eax", "89842400a0ffff"},
+    {"test    dword ptr [7f0000001100h],eax", "8505fa000000"},
+    {"vpaddd\t\tzmm0 , zmm0, zmmword ptr [r11 + rbp*4 + 0x50]", "62d17d48fe84ab50000000"},
+    {"jmpq Stub::copy+72 0x00007f0000001105", "e900010000"},
 };
 
 static void an_instruction_is_encoded_to_the_length_that_its_addresses_leave(void **state) {
@@ -88,9 +95,8 @@ static void a_prefix_on_its_own_row_joins_the_next(void **state) {
     assert_memory_equal(nmethod->code, "\xf0\xff\x00\xc3", 4);
 }
 
-static void another_syntax_or_a_long_gap_makes_the_listing_incomplete(void **state) {
+static void a_long_gap_makes_the_listing_incomplete(void **state) {
     (void)state;
-    assert_contains(with_gap("mov eax, dword ptr [rsi + 8]", 3)->info.defect, "Intel");
     assert_contains(with_gap("retq", 40)->info.defect, "lacks the code");
     assert_contains(read_one(listing(3, "[Disassembly]\n" ROW(00) "cltd\n"))->info.defect,
                     "cut short");
@@ -188,7 +194,7 @@ int main(void) {
         cmocka_unit_test(an_instruction_is_encoded_to_the_length_that_its_addresses_leave),
         cmocka_unit_test(text_that_cannot_be_the_code_is_a_hole),
         cmocka_unit_test(a_prefix_on_its_own_row_joins_the_next),
-        cmocka_unit_test(another_syntax_or_a_long_gap_makes_the_listing_incomplete),
+        cmocka_unit_test(a_long_gap_makes_the_listing_incomplete),
         cmocka_unit_test(a_debug_listing_reads_the_same_with_and_without_line_breaks),
         cmocka_unit_test(with_no_opto_assembly_a_small_long_is_not_guessed),
         cmocka_unit_test(the_segment_loop_has_its_known_code_and_values),

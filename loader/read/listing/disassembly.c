@@ -42,24 +42,22 @@ static void fail_row(nmr_draft *draft, nmr_text_row *row, const char *why) {
     row->failure = failure != NULL ? failure : why;
 }
 
-static void rebuild_row(nmr_draft *draft, nmr_encoder *encoder, nmr_text_row *row, uint32_t end) {
+static void rebuild_row(nmr_draft *draft, nmr_encoder *encoder, nmr_syntax syntax, nmr_text_row *row, uint32_t end) {
     const nmr_nmethod *nmethod = draft->nmethod;
     const bool in_main_code = row->offset < nmethod->stub_offset;
     /* No instruction spans the two sections, so the stub code may be left out. */
     end = in_main_code && end > nmethod->stub_offset ? nmethod->stub_offset : end;
     const uint32_t length = end - row->offset;
     nmr_statement statement;
-    const nmr_parse_result parsed = nmr_parse_att(&encoder->vocabulary, row->text, &statement);
-    if (parsed == NMR_OTHER_SYNTAX) {
-        nmr_draft_defect(draft, row->line, "the disassembly is in Intel syntax, which is not read");
-    }
+    const bool parsed = nmr_parse_statement(&encoder->vocabulary, syntax, row->text, &statement) &&
+        statement.symbol.length == 0;
     if (length > NMR_MAX_INSTRUCTION_SIZE) {
         fail_row(draft, row, "is followed by lines that are left out");
         if (in_main_code) {
             nmr_draft_defect(draft, row->line, "the listing lacks the code from +0x%x to +0x%x",
                              row->offset, end);
         }
-    } else if (parsed != NMR_PARSED) {
+    } else if (!parsed) {
         fail_row(draft, row, "cannot be read as an instruction");
     } else if (!nmr_encode(encoder, &statement, nmethod->info.address + row->offset, length,
                            draft->code + row->offset)) {
@@ -80,9 +78,13 @@ void nmr_close_text_rows(nmr_draft *draft) {
     }
     nmr_encoder encoder;
     if (nmr_encoder_open(&encoder, &draft->scratch)) {
+        nmr_syntax syntax = NMR_SYNTAX_EITHER;
+        for (size_t i = 0; i < count && syntax == NMR_SYNTAX_EITHER; i++) {
+            syntax = nmr_syntax_shown(&encoder.vocabulary, rows[i].text);
+        }
         size_t failures = 0;
         for (size_t i = 0; i < count; i++) {
-            rebuild_row(draft, &encoder, &rows[i],
+            rebuild_row(draft, &encoder, syntax, &rows[i],
                         i + 1 < count ? rows[i + 1].offset : draft->nmethod->info.code_size);
             failures += rows[i].failure != NULL;
         }
@@ -92,7 +94,7 @@ void nmr_close_text_rows(nmr_draft *draft) {
                              rows[count - 1].offset);
         }
         if (failures > count / 2) {
-            nmr_draft_defect(draft, rows[0].line, "most rows are not x86-64 in AT&T syntax");
+            nmr_draft_defect(draft, rows[0].line, "most rows are not x86-64");
         }
     } else {
         draft->scratch.failed = true;

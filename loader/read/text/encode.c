@@ -144,7 +144,7 @@ static ZydisEncoderRequest request_of(const job *work, const choice *chosen) {
                                  : ZYDIS_ENCODABLE_ENCODING_LEGACY | ZYDIS_ENCODABLE_ENCODING_VEX,
         .mnemonic = statement->mnemonic,
         .prefixes = statement->prefixes,
-        .evex = {.zeroing_mask = statement->zeroing},
+        .evex = {.zeroing_mask = statement->zeroing, .rounding = statement->rounding, .sae = statement->suppresses_exceptions},
     };
     for (size_t i = 0; i < statement->term_count; i++) {
         request.operands[request.operand_count++] = operand_of(work, &statement->terms[i], chosen);
@@ -233,7 +233,7 @@ static bool reads_back(const job *work, const code *result) {
     nmr_statement read;
     return nmr_disassemble(work->encoder->checker, result->bytes, result->length, work->address,
                            text) == result->length &&
-           nmr_parse_att(&work->encoder->vocabulary, nmr_text_of(text), &read) == NMR_PARSED &&
+           nmr_parse_statement(&work->encoder->vocabulary, NMR_SYNTAX_ATT, nmr_text_of(text), &read) &&
            nmr_statements_agree(work->statement, &read);
 }
 
@@ -309,6 +309,22 @@ static bool search_sizes(const job *work, code *result) {
     return found;
 }
 
+/* FCML prints the address that a RIP-relative operand comes to. */
+static bool search_relative(job work, code *result) {
+    nmr_statement relative = *work.statement;
+    for (size_t i = 0; i < relative.term_count; i++) {
+        nmr_term *term = &relative.terms[i];
+        if (term->kind == NMR_TERM_MEMORY && term->reg == ZYDIS_REGISTER_NONE &&
+            term->index == ZYDIS_REGISTER_NONE) {
+            term->reg = ZYDIS_REGISTER_RIP;
+            term->value = (int64_t)((uint64_t)term->value - work.address - work.length);
+            work.statement = &relative;
+            return search_sizes(&work, result);
+        }
+    }
+    return false;
+}
+
 bool nmr_encode(nmr_encoder *encoder, const nmr_statement *statement, uint64_t address,
                 uint32_t length, uint8_t *bytes) {
     if (length == 0 || length > NMR_MAX_INSTRUCTION_SIZE) {
@@ -319,7 +335,7 @@ bool nmr_encode(nmr_encoder *encoder, const nmr_statement *statement, uint64_t a
     }
     const job work = {encoder, statement, address, length};
     code result;
-    if (!search_sizes(&work, &result)) {
+    if (!search_sizes(&work, &result) && !search_relative(work, &result)) {
         return false;
     }
     memcpy(bytes, result.bytes, length);

@@ -1,7 +1,6 @@
 /* What the dialects of disassembly share: names, prefixes and the comparison of statements. */
 #include "loader/read/text/statement.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "loader/read/scan.h"
@@ -36,6 +35,19 @@ static const struct {
     {"vpcmp", integer_predicates},
 };
 
+/* Other names for an instruction. */
+static const struct {
+    const char *name;
+    ZydisMnemonic mnemonic;
+} aliases[] = {
+    {"movabs", ZYDIS_MNEMONIC_MOV},   {"sal", ZYDIS_MNEMONIC_SHL},
+    {"wait", ZYDIS_MNEMONIC_FWAIT},   {"fucompi", ZYDIS_MNEMONIC_FUCOMIP},
+    {"fcompi", ZYDIS_MNEMONIC_FCOMIP}, {"retn", ZYDIS_MNEMONIC_RET},
+    {"loopz", ZYDIS_MNEMONIC_LOOPE},  {"loopnz", ZYDIS_MNEMONIC_LOOPNE},
+    {"ud2a", ZYDIS_MNEMONIC_UD2},
+};
+
+/* A prefix with no attribute changes nothing, or nothing that the operands do not show. */
 static const struct {
     const char *word;
     ZydisInstructionAttributes attribute;
@@ -44,6 +56,8 @@ static const struct {
     {"repe", ZYDIS_ATTRIB_HAS_REP},           {"repz", ZYDIS_ATTRIB_HAS_REP},
     {"repne", ZYDIS_ATTRIB_HAS_REPNE},        {"repnz", ZYDIS_ATTRIB_HAS_REPNE},
     {"data16", ZYDIS_ATTRIB_HAS_OPERANDSIZE}, {"data32", ZYDIS_ATTRIB_HAS_OPERANDSIZE},
+    {"cs", 0}, {"ds", 0}, {"es", 0}, {"ss", 0}, {"rex", 0}, {"rex64", 0}, {"{evex}", 0}, {"{vex}", 0},
+    {"{vex3}", 0},
 };
 
 static const ZydisMnemonic shifts[] = {
@@ -65,6 +79,10 @@ bool nmr_vocabulary_init(nmr_vocabulary *vocabulary, nmr_arena *arena) {
         const nmr_text name = nmr_text_of(ZydisMnemonicGetString((ZydisMnemonic)i));
         (void)nmr_map_put(arena, &vocabulary->mnemonics, key_of(name), i);
     }
+    for (size_t i = 0; i < NMR_COUNT(aliases); i++) {
+        (void)nmr_map_put(arena, &vocabulary->mnemonics, key_of(nmr_text_of(aliases[i].name)),
+                          aliases[i].mnemonic);
+    }
     for (uint32_t i = 1; i <= ZYDIS_REGISTER_MAX_VALUE; i++) {
         const nmr_text name = nmr_text_of(ZydisRegisterGetString((ZydisRegister)i));
         (void)nmr_map_put(arena, &vocabulary->registers, key_of(name), i);
@@ -82,8 +100,11 @@ static ZydisMnemonic look_up(const nmr_vocabulary *vocabulary, const char *stem,
     if (length + rest.length >= sizeof(name)) {
         return ZYDIS_MNEMONIC_INVALID;
     }
-    (void)snprintf(name, sizeof(name), "%s%.*s", stem, (int)rest.length, rest.data);
-    return (ZydisMnemonic)nmr_map_get(&vocabulary->mnemonics, key_of(nmr_text_of(name)));
+    for (size_t i = 0; i < length + rest.length; i++) {
+        name[i] = *(i < length ? &stem[i] : &rest.data[i - length]);
+    }
+    return (ZydisMnemonic)nmr_map_get(&vocabulary->mnemonics,
+                                      key_of((nmr_text){name, length + rest.length}));
 }
 
 static ZydisMnemonic conditional_named(const nmr_vocabulary *vocabulary, nmr_text name) {
@@ -137,6 +158,8 @@ ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text) {
     nmr_text rest = *text;
     nmr_text word;
     while (nmr_take_token(&rest, &word)) {
+        /* binutils spells out the bits of a REX prefix that the instruction does not use. */
+        word = nmr_text_starts_with(word, "rex.") ? nmr_text_of("rex") : word;
         size_t i = 0;
         while (i < NMR_COUNT(prefix_words) && !nmr_text_equals(word, prefix_words[i].word)) {
             i++;
@@ -150,7 +173,7 @@ ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text) {
     return prefixes;
 }
 
-static uint32_t register_size(const nmr_term *term) {
+uint32_t nmr_register_size(const nmr_term *term) {
     return term->kind == NMR_TERM_REGISTER
                ? ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, term->reg) / 8U
                : 0;
@@ -158,7 +181,7 @@ static uint32_t register_size(const nmr_term *term) {
 
 bool nmr_has_vector_term(const nmr_statement *statement) {
     for (size_t i = 0; i < statement->term_count; i++) {
-        if (register_size(&statement->terms[i]) > sizeof(uint64_t)) {
+        if (nmr_register_size(&statement->terms[i]) > sizeof(uint64_t)) {
             return true;
         }
     }
@@ -171,7 +194,7 @@ uint32_t nmr_immediate_size(const nmr_statement *statement) {
     }
     const uint32_t size = statement->terms[0].kind == NMR_TERM_MEMORY
                               ? statement->memory_size
-                              : register_size(&statement->terms[0]);
+                              : nmr_register_size(&statement->terms[0]);
     return size > 0 && size < sizeof(uint64_t) ? size : sizeof(uint64_t);
 }
 
@@ -211,7 +234,7 @@ void nmr_normalise_statement(nmr_statement *statement) {
     for (size_t i = 0; i < statement->term_count; i++) {
         if (terms[i].kind == NMR_TERM_IMMEDIATE) {
             terms[i].value = sign_extended(terms[i].value, nmr_immediate_size(statement));
-        } else if (register_size(&terms[i]) == sizeof(uint64_t)) {
+        } else if (nmr_register_size(&terms[i]) == sizeof(uint64_t)) {
             statement->mnemonic = statement->mnemonic == ZYDIS_MNEMONIC_MOVD ? ZYDIS_MNEMONIC_MOVQ
                                   : statement->mnemonic == ZYDIS_MNEMONIC_VMOVD
                                       ? ZYDIS_MNEMONIC_VMOVQ
@@ -220,10 +243,16 @@ void nmr_normalise_statement(nmr_statement *statement) {
     }
 }
 
+static bool broadcasts_agree(uint8_t first, uint8_t second) {
+    return first == second || (first == NMR_BROADCAST_TO_ALL && second != 0);
+}
+
 bool nmr_statements_agree(const nmr_statement *first, const nmr_statement *second) {
     if (first->mnemonic != second->mnemonic || first->prefixes != second->prefixes ||
         first->term_count != second->term_count || first->mask != second->mask ||
-        first->zeroing != second->zeroing || first->broadcast != second->broadcast) {
+        first->zeroing != second->zeroing || first->rounding != second->rounding ||
+        first->suppresses_exceptions != second->suppresses_exceptions ||
+        !broadcasts_agree(first->broadcast, second->broadcast)) {
         return false;
     }
     for (size_t i = 0; i < first->term_count; i++) {

@@ -28,6 +28,7 @@ typedef struct nmr_term {
 
 enum {
     NMR_MAX_TERMS = 4,
+    NMR_BROADCAST_TO_ALL = 1, /* the text leaves the count to the instruction */
 };
 
 typedef struct nmr_statement {
@@ -39,6 +40,9 @@ typedef struct nmr_statement {
     ZydisRegister mask;
     bool zeroing;
     uint8_t broadcast; /* the N of {1toN}, or 0 */
+    bool suppresses_exceptions;
+    ZydisRoundingMode rounding;
+    nmr_text symbol; /* all that the text gives of a branch's target, whose value is then 0 */
 } nmr_statement;
 
 /* The names of mnemonics and registers, which all dialects share. */
@@ -62,6 +66,9 @@ ZydisMnemonic nmr_mnemonic_named(const nmr_vocabulary *vocabulary, nmr_text name
 /* Consumes the prefixes that are written as words. */
 ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text);
 
+/* In bytes; 0 for a term that is no register. */
+uint32_t nmr_register_size(const nmr_term *term);
+
 bool nmr_has_vector_term(const nmr_statement *statement);
 
 /* The width in bytes at which an immediate is read. */
@@ -72,13 +79,17 @@ void nmr_normalise_statement(nmr_statement *statement);
 
 bool nmr_statements_agree(const nmr_statement *first, const nmr_statement *second);
 
-typedef enum nmr_parse_result {
-    NMR_PARSED,
-    NMR_NOT_AN_INSTRUCTION,
-    NMR_OTHER_SYNTAX,
-} nmr_parse_result;
+typedef enum nmr_syntax {
+    NMR_SYNTAX_EITHER, /* read as AT&T */
+    NMR_SYNTAX_ATT,
+    NMR_SYNTAX_INTEL,
+} nmr_syntax;
 
-nmr_parse_result nmr_parse_att(const nmr_vocabulary *vocabulary, nmr_text text,
-                               nmr_statement *statement);
+/* The syntax that the text of one instruction proves. */
+nmr_syntax nmr_syntax_shown(const nmr_vocabulary *vocabulary, nmr_text text);
+
+/* False when the text is not an instruction. */
+bool nmr_parse_statement(const nmr_vocabulary *vocabulary, nmr_syntax syntax, nmr_text text,
+                         nmr_statement *statement);
 
 #endif
