@@ -22,6 +22,7 @@ libraries = [
   cc.find_library('Zydis', has_headers: ['Zydis/Zydis.h']),
   dependency('lua5.4', 'lua-5.4', 'lua54', 'lua', version: '>= 5.4', include_type: 'system'),
   dependency('jansson', include_type: 'system'),
+  dependency('zlib', include_type: 'system'),
   cc.find_library('m', required: false),
 ]
 includes = include_directories('.', 'include')

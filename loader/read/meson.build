@@ -18,8 +18,6 @@ sources += files(
   'listing/sizes.c',
   'program.c',
   'scan.c',
-  'source/flattened.c',
-  'source/lines.c',
   'text/att.c',
   'text/encode.c',
   'text/intel.c',
@@ -27,3 +25,4 @@ sources += files(
   'text/parser.c',
   'text/statement.c',
 )
+subdir('source')

@@ -63,7 +63,6 @@ static void a_log_with_no_code_is_refused_with_the_flags_that_print_some(void **
 static void forms_that_are_not_read_are_named(void **state) {
     (void)state;
     assert_contains(read_error("\x1f\x8b\x08", NULL).message, "gzip");
-    assert_contains(read_error("\xff\xfe-", NULL).message, "UTF-16");
     assert_contains(read_error("000 B1: # <- BLOCK HEAD IS JUNK", NULL).message, "OptoAssembly");
     assert_contains(read_one(tiny("1 1", "T::m", "1f20 03d5 "))->info.defect, "AArch64");
 }

@@ -1,25 +1,25 @@
-/* The lines of a file or of text in memory, one at a time, whatever their line ends. */
+/*
+ * The lines that a JVM printed, one at a time, from whatever they were saved or pasted in. A line
+ * is valid UTF-8 with no control character but tab, and no trailing blank. XML escapes are undone,
+ * and an element of LogCompilation has a line to itself, in which only `&apos;` stays escaped.
+ */
 #ifndef NMR_LOADER_READ_SOURCE_LINES_H
 #define NMR_LOADER_READ_SOURCE_LINES_H
 
-#include <stdio.h>
-
-#include "base/text.h"
+#include "loader/read/source/split.h"
+#include "loader/read/source/stages.h"
 #include "nmreplay/error.h"
-
-enum {
-    NMR_MAX_LINE_SIZE = 64 << 20,
-};
 
 typedef struct nmr_lines {
     const char *name;
-    FILE *file; /* NULL for text in memory, and once the file has ended */
-    char *buffer;
-    size_t capacity;
-    nmr_text unread;
+    uint64_t number; /* of the line last given, in the file; it steps back where threads mixed */
+    uint64_t count;  /* of lines given, where a flattened one is many */
+
+    nmr_splitter splitter;
+    nmr_writers writers;
+    nmr_batch batch;
+    size_t next;        /* in the batch */
     nmr_text flattened; /* what is left of a line that stands for many */
-    uint64_t number;    /* of the line last given, in the file */
-    uint64_t count;     /* of lines given, where a flattened one is many */
 } nmr_lines;
 
 /* The name must outlive the source. The path "-" is standard input. */
@@ -30,7 +30,7 @@ void nmr_lines_close(nmr_lines *lines);
 /* The line lasts until the next call. Its data is NULL at the end of the input. */
 bool nmr_lines_next(nmr_lines *lines, nmr_text *line, nmr_error *error);
 
-/* Everything that is left, as it is. Stops early once that is more than `limit` bytes. */
+/* In place of lines, all the bytes as they are. Stops early once they are more than `limit`. */
 bool nmr_lines_rest(nmr_lines *lines, size_t limit, nmr_text *bytes, nmr_error *error);
 
 #endif
