@@ -29,6 +29,7 @@ typedef struct nmr_nmethod_info {
     nmr_compiler compiler;
     int32_t tier; /* 0 to 4; where not printed, 1 for C1 and 4 for C2 and JVMCI */
     bool osr;
+    int32_t osr_bci;    /* where an OSR nmethod is entered; -1 when unknown, and for any other */
     bool complete;      /* a header and all of the main code */
     const char *defect; /* why it is not complete; else NULL */
     uint64_t address;   /* of the first instruction; offsets count from here */

@@ -16,12 +16,7 @@ static const struct {
     const char *mark;
     const char *form;
 } foreign_forms[] = {
-    {"Decoding compiled method", "a listing in the style of JDK 8, with no size table"},
-    {"Hottest Region", "the hot regions of perfasm"},
     {"BLOCK HEAD IS JUNK", "OptoAssembly with no disassembly"},
-    {"[MachCode]", "code with no `Compiled method` header and size table"},
-    {"[Verified Entry Point]", "code with no `Compiled method` header and size table"},
-    {"# {method}", "code with no `Compiled method` header and size table"},
     {"Compiled from \"", "a bytecode listing"},
     {"minor version: ", "a bytecode listing"},
     {"ALOAD 0", "a bytecode listing"},
@@ -75,32 +70,47 @@ static bool is_header(nmr_text line, nmr_header *header) {
            !nmr_contains(nmr_text_head(line, (size_t)(header->method.data - line.data)), "{oop(");
 }
 
-/* Gives the next line, or one whose data is NULL at a header and at the end. */
-static bool next_line(nmr_framer *framer, nmr_text *line, nmr_error *error) {
-    if (!nmr_lines_next(&framer->lines, line, error)) {
+/* Gives the next line, whose data is NULL at the end. */
+static bool next_line(nmr_framer *framer, nmr_held_line *line, nmr_error *error) {
+    if (!framer->is_put_back && !nmr_lines_next(&framer->lines, &framer->line, error)) {
         return false;
     }
-    framer->has_header = line->data != NULL && is_header(*line, &framer->header);
-    if (framer->has_header) {
-        framer->in_opto = false;
-        *line = (nmr_text){0};
-    }
-    return !framer->opto_arena.failed || nmr_fail_memory(error);
+    framer->is_put_back = false;
+    *line = (nmr_held_line){framer->line, framer->lines.number};
+    return !(framer->opto_arena.failed || nmr_gatherer_failed(&framer->gatherer)) ||
+           nmr_fail_memory(error);
+}
+
+static void offer_excerpt(nmr_framer *framer) {
+    framer->excerpt = nmr_gathered(&framer->gatherer);
+    framer->header = framer->excerpt->header;
+    framer->has_header = true;
 }
 
 bool nmr_framer_seek(nmr_framer *framer, nmr_error *error) {
     while (!framer->has_header) {
-        nmr_text line;
+        nmr_held_line line;
         if (!next_line(framer, &line, error)) {
             return false;
         }
-        if (line.data == NULL) {
+        if (line.text.data != NULL && !is_header(line.text, &framer->header)) {
+            if (nmr_gather_line(&framer->gatherer, line, &framer->facts)) {
+                offer_excerpt(framer);
+            }
+            read_log_line(framer, line.text);
+        } else if (nmr_gather_end(&framer->gatherer)) {
+            framer->is_put_back = true;
+            offer_excerpt(framer);
+        } else if (line.text.data == NULL) {
+            framer->is_put_back = true;
             break;
+        } else {
+            nmr_gather_header(&framer->gatherer, line);
+            framer->has_header = true;
+            framer->in_opto = false;
+            framer->first_header_line =
+                framer->first_header_line != 0 ? framer->first_header_line : line.number;
         }
-        read_log_line(framer, line);
-    }
-    if (framer->has_header && framer->first_header_line == 0) {
-        framer->first_header_line = framer->lines.number;
     }
     return true;
 }
@@ -113,14 +123,15 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer) {
         .compiler = header->compiler,
         .tier = header->tier,
         .osr = header->osr,
+        .osr_bci = header->osr_bci,
         .file = framer->lines.name,
-        .line = framer->lines.number,
+        .line = framer->excerpt != NULL ? framer->excerpt->line : framer->lines.number,
     };
     nmr_draft *draft = nmr_draft_new(&info, header->method);
     if (draft == NULL) {
         return NULL;
     }
-    draft->facts = framer->facts;
+    draft->facts = framer->excerpt != NULL ? framer->excerpt->facts : framer->facts;
     if (header->cut) {
         nmr_draft_defect(draft, info.line, "the header is cut short");
     }
@@ -129,45 +140,101 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer) {
         draft->opto.data = nmr_text_copy(&draft->scratch, opto);
         draft->opto.length = draft->opto.data != NULL ? opto.length : 0;
     }
-    nmr_draft_read_line(draft, header->rest, info.line);
+    if (framer->excerpt == NULL) {
+        nmr_draft_read_line(draft, header->rest, info.line);
+    }
     return draft;
 }
 
-/* The same for a listing that is read as for one that is passed over, so that indexes agree. */
-static bool opens_code(nmr_text line) {
-    return nmr_contains(line, "[MachCode]") || nmr_contains(line, "Entry Point]") ||
-           nmr_contains(line, "[Instructions begin]") || nmr_contains(line, "[Disassembl");
+/* What the framer sees for itself, so that indexes agree whether or not a listing is parsed. */
+typedef struct listing_progress {
+    uint64_t begin; /* of the main code, by the size table */
+    uint64_t end;
+    bool has_code;
+    bool names_method;
+} listing_progress;
+
+static void note_size_table(listing_progress *progress, nmr_text line) {
+    if (progress->end == 0 && nmr_skip_past(&line, "main code") && nmr_skip_past(&line, "[") &&
+        nmr_take_hex(&line, &progress->begin) && nmr_text_take(&line, ",")) {
+        (void)nmr_take_hex(&line, &progress->end);
+    }
 }
 
-bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error) {
-    const int64_t id = framer->header.id;
+/* Until a row lies where the size table says, the lines may be an excerpt's. */
+static void await_code(nmr_framer *framer, listing_progress *progress, nmr_held_line line) {
+    nmr_text rest = nmr_strip_margin(line.text);
+    uint64_t address = 0;
+    note_size_table(progress, line.text);
+    if (nmr_take_row(&rest, &address) && address >= progress->begin && address < progress->end) {
+        progress->has_code = true;
+        (void)nmr_gather_end(&framer->gatherer);
+        framer->gatherer.saw_listing = true;
+    } else {
+        (void)nmr_gather_line(&framer->gatherer, line, &framer->facts);
+    }
+}
+
+static bool begins_other_code(listing_progress *progress, nmr_text line) {
+    nmr_header header;
+    if (is_header(line, &header)) {
+        return true;
+    }
+    if (is_row_or_comment(line)) {
+        return false;
+    }
+    const bool names_method = nmr_contains(line, "# {method}");
+    const bool names_another = names_method && progress->names_method;
+    progress->names_method |= names_method;
+    return progress->has_code && (names_another || nmr_opener_of(line) != NMR_OPENS_NOTHING);
+}
+
+static bool read_sized(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error) {
     const uint64_t header_line = framer->lines.count;
-    bool has_code = false;
-    for (;;) {
-        nmr_text line;
+    listing_progress progress = {0};
+    nmr_held_line line = {0};
+    note_size_table(&progress, framer->header.rest);
+    while (!nmr_gathering_rows(&framer->gatherer)) {
         if (!next_line(framer, &line, error)) {
             return false;
         }
-        if (line.data == NULL) {
+        if (line.text.data == NULL || begins_other_code(&progress, line.text)) {
+            framer->is_put_back = true;
             break;
         }
-        has_code = has_code || opens_code(line);
-        if (draft != NULL) {
-            nmr_draft_read_line(draft, line, framer->lines.number);
+        if (!progress.has_code) {
+            await_code(framer, &progress, line);
         }
-        read_log_line(framer, line);
-    }
-    if (draft != NULL) {
-        nmr_draft_close(draft);
+        if (draft != NULL) {
+            nmr_draft_read_line(draft, line.text, line.number);
+        }
+        read_log_line(framer, line.text);
     }
     /* A later run of the JVM may use the same id for other code. */
-    if (has_code && framer->opto_line < header_line) {
+    if (progress.has_code && framer->opto_line < header_line) {
         framer->opto.length = 0;
     }
-    framer->saw_code |= has_code;
-    *counts = has_code || !framer->has_header || framer->header.id != id;
-    framer->count += *counts;
+    /* In a log that has code, a last header with none is a listing that was cut short. */
+    *counts = progress.has_code || (line.text.data == NULL && framer->saw_code);
     return true;
+}
+
+bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error) {
+    *counts = true;
+    if (framer->excerpt == NULL && !read_sized(framer, draft, counts, error)) {
+        return false;
+    }
+    if (draft != NULL && framer->excerpt != NULL) {
+        nmr_read_excerpt(framer->excerpt, draft);
+    }
+    if (draft != NULL && *counts) {
+        nmr_draft_close(draft);
+    }
+    framer->saw_code |= *counts;
+    framer->count += *counts;
+    framer->has_header = false;
+    framer->excerpt = NULL;
+    return nmr_framer_seek(framer, error);
 }
 
 bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error) {
@@ -175,7 +242,7 @@ bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error) {
     if (framer->saw_code) {
         return true;
     }
-    if (framer->count > 0 && framer->foreign_form == NULL) {
+    if (framer->first_header_line > 0 && framer->foreign_form == NULL) {
         return nmr_fail_at(error, name, framer->first_header_line,
                            "the log names compiled methods but holds none of their code, which "
                            "JDK 12 and older print only with hsdis.\n%s",
@@ -191,5 +258,6 @@ bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error) {
 
 void nmr_framer_close(nmr_framer *framer) {
     nmr_lines_close(&framer->lines);
+    nmr_gatherer_close(&framer->gatherer);
     nmr_arena_free(&framer->opto_arena);
 }

@@ -3,7 +3,7 @@
 #define NMR_LOADER_READ_FRAME_FRAMER_H
 
 #include "base/buffer.h"
-#include "loader/read/frame/header.h"
+#include "loader/read/frame/gather.h"
 #include "loader/read/listing/draft.h"
 #include "loader/read/source/lines.h"
 
@@ -14,9 +14,14 @@ typedef struct nmr_framer {
     size_t count; /* of listings so far */
     bool saw_code;
 
-    /* The header that ended the last listing. It points into the line last read. */
+    /* The header of the next listing. It points into the line last read, or into the excerpt. */
     bool has_header;
     nmr_header header;
+    const nmr_excerpt *excerpt; /* that listing, if it has no size table */
+
+    nmr_gatherer gatherer;
+    nmr_text line; /* last read */
+    bool is_put_back;
 
     /* The latest OptoAssembly, which is printed before the header of its nmethod. */
     nmr_arena opto_arena;
@@ -39,7 +44,7 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer);
 
 /*
  * Reads the listing under that header into the draft, or passes over it when the draft is NULL.
- * `counts` is false when it was only a first print of the header that follows.
+ * `counts` is false when the header had no code. It goes on to seek the next header.
  */
 bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error);
 

@@ -6,7 +6,6 @@
 #include "loader/read/scan.h"
 
 enum {
-    HIGHEST_TIER = 4,
     MOST_NUMBERS = 3, /* time, compile id, tier */
 };
 
@@ -16,9 +15,19 @@ static const struct {
     int32_t tier;
 } compilers[] = {
     {"c1", NMR_COMPILER_C1, 1},       {"c2", NMR_COMPILER_C2, 4},
+    {"C1", NMR_COMPILER_C1, 1},       {"C2", NMR_COMPILER_C2, 4},
     {"JVMCI", NMR_COMPILER_JVMCI, 4}, {"jvmci", NMR_COMPILER_JVMCI, 4},
     {"n/a", NMR_COMPILER_NATIVE, 0},  {"nm", NMR_COMPILER_NATIVE, 0},
 };
+
+void nmr_set_compiler(nmr_header *header, nmr_text word) {
+    for (size_t i = 0; i < NMR_COUNT(compilers); i++) {
+        if (nmr_text_equals(word, compilers[i].tag)) {
+            header->compiler = compilers[i].compiler;
+            header->tier = compilers[i].tier;
+        }
+    }
+}
 
 static bool is_attributes(nmr_text word) {
     for (size_t i = 0; i < word.length; i++) {
@@ -54,7 +63,7 @@ static void take_columns(nmr_text *line, nmr_header *header) {
     if (count >= 2) {
         header->id = numbers[1];
     }
-    if (count == MOST_NUMBERS && numbers[2] >= 0 && numbers[2] <= HIGHEST_TIER) {
+    if (count == MOST_NUMBERS && numbers[2] >= 0 && numbers[2] <= NMR_HIGHEST_TIER) {
         header->tier = numbers[2];
     }
 }
@@ -71,17 +80,16 @@ bool nmr_parse_header(nmr_text line, nmr_header *header) {
     if (!nmr_skip_past(&line, "Compiled method (") || !nmr_take_until(&line, ")", &tag)) {
         return false;
     }
-    *header = (nmr_header){.id = -1};
-    for (size_t i = 0; i < NMR_COUNT(compilers); i++) {
-        if (nmr_text_equals(tag, compilers[i].tag)) {
-            header->compiler = compilers[i].compiler;
-            header->tier = compilers[i].tier;
-        }
-    }
+    *header = (nmr_header){.id = -1, .osr_bci = -1};
+    nmr_set_compiler(header, tag);
     take_columns(&line, header);
     nmr_text_skip_spaces(&line);
     header->method = nmr_text_trim(nmr_text_head(line, method_length(line)));
     header->rest = nmr_text_tail(line, header->method.length);
+    nmr_text bci = header->rest;
+    if (nmr_text_take(&bci, " @ ")) {
+        header->osr |= nmr_take_int32(&bci, &header->osr_bci);
+    }
     header->cut = !nmr_contains(header->rest, " bytes)") && !nmr_contains(header->rest, "(native)");
     return header->compiler != NMR_COMPILER_UNKNOWN || header->id >= 0 ||
            nmr_contains(header->method, "::");

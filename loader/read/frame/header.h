@@ -5,6 +5,10 @@
 #include "base/text.h"
 #include "nmreplay/program.h"
 
+enum {
+    NMR_HIGHEST_TIER = 4,
+};
+
 typedef struct nmr_header {
     nmr_text method;
     nmr_text rest; /* of the line, where a flattened listing has its size table */
@@ -12,10 +16,14 @@ typedef struct nmr_header {
     nmr_compiler compiler;
     int32_t tier;
     bool osr;
+    int32_t osr_bci; /* -1 when unknown */
     bool cut; /* it stops short, so its name and numbers are not to be trusted */
 } nmr_header;
 
 /* The header may follow other output on its line. */
 bool nmr_parse_header(nmr_text line, nmr_header *header);
+
+/* Sets the compiler that the word names, if any, and its usual tier. */
+void nmr_set_compiler(nmr_header *header, nmr_text word);
 
 #endif

@@ -63,7 +63,7 @@ bool nmr_draft_reserve_code(nmr_draft *draft, uint32_t size) {
 }
 
 nmr_draft *nmr_draft_of_bytes(const char *file, nmr_text bytes) {
-    const nmr_nmethod_info info = {.id = -1, .file = file, .address = raw_address};
+    const nmr_nmethod_info info = {.id = -1, .osr_bci = -1, .file = file, .address = raw_address};
     nmr_draft *draft = nmr_draft_new(&info, nmr_text_of("Raw::code"));
     if (draft == NULL || !nmr_draft_reserve_code(draft, (uint32_t)bytes.length)) {
         nmr_draft_free(draft);

@@ -77,6 +77,7 @@ typedef struct nmr_draft {
     uint64_t line;      /* being read */
     uint64_t last_line; /* that belonged to the listing */
     bool has_size_table;
+    bool is_excerpt; /* its extent was worked out from its rows */
     bool ended; /* the closing tag was seen */
 
     uint8_t *code;

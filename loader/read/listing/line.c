@@ -1,6 +1,8 @@
 /* Telling which part of a listing a line is, even when other output is glued to its start. */
+#include "emu/instruction.h"
 #include "loader/read/listing/names.h"
 #include "loader/read/listing/parts.h"
+#include "loader/read/listing/row.h"
 #include "loader/read/scan.h"
 
 typedef enum label {
@@ -68,7 +70,11 @@ static void read_code_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
     draft->cut_row = NMR_NO_OFFSET;
     draft->row_lost_scope = false;
     if (draft->row != NMR_NO_OFFSET && offset < draft->row) {
-        nmr_draft_defect(draft, draft->line, "the rows of the listing are out of order");
+        /* With no closing tag, this is how a quotation after the listing shows. */
+        draft->ended = draft->row + NMR_MAX_INSTRUCTION_SIZE >= draft->nmethod->stub_offset;
+        if (!draft->ended) {
+            nmr_draft_defect(draft, draft->line, "the rows of the listing are out of order");
+        }
         return;
     }
     const size_t semicolon = nmr_text_find(text, ";");
@@ -91,20 +97,16 @@ static void read_code_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
 }
 
 static bool read_row(nmr_draft *draft, nmr_text line) {
-    for (size_t at; (at = nmr_text_find(line, "0x")) != NMR_NOT_FOUND;) {
-        nmr_text rest = nmr_text_tail(line, at);
-        uint64_t address = 0;
-        if (nmr_take_row_address(&rest, &address)) {
-            const uint32_t offset = nmr_draft_offset(draft, address);
-            if (offset != NMR_NO_OFFSET) {
-                read_code_row(draft, offset, rest);
-                return true;
-            }
-            if (nmr_read_constant_row(draft, address, rest)) {
-                return true;
-            }
+    uint64_t address = 0;
+    while (nmr_take_row(&line, &address)) {
+        const uint32_t offset = nmr_draft_offset(draft, address);
+        if (offset != NMR_NO_OFFSET) {
+            read_code_row(draft, offset, line);
+            return true;
         }
-        line = nmr_text_tail(line, at + 2);
+        if (nmr_read_constant_row(draft, address, line)) {
+            return true;
+        }
     }
     return false;
 }
@@ -196,19 +198,18 @@ static void check_refusals(nmr_draft *draft, nmr_text line) {
 }
 
 static bool read_listing_line(nmr_draft *draft, nmr_text line) {
-    nmr_text text = line;
-    nmr_text_skip_spaces(&text);
-    if (text.length == 0 || nmr_read_desc_line(draft, text) || draft->ended) {
+    const nmr_text text = nmr_strip_margin(line);
+    if (nmr_text_trim(line).length == 0 || nmr_read_desc_line(draft, text) || draft->ended) {
         return false;
     }
-    if (text.data[0] == ';') {
+    if (nmr_text_starts_with(text, ";")) {
         return read_continuation(draft, text);
     }
     if (read_row(draft, text) || read_cut_row(draft, text) || read_continuation(draft, text)) {
         return true;
     }
     check_refusals(draft, text);
-    if ((draft->form == NMR_FORM_NONE && nmr_read_size_rows(draft, text)) ||
+    if ((draft->form == NMR_FORM_NONE && !draft->is_excerpt && nmr_read_size_rows(draft, text)) ||
         read_label(draft, text) || read_method_line(draft, text)) {
         return true;
     }

@@ -5,7 +5,19 @@
 
 #include "loader/read/listing/draft.h"
 
+/* Where the code of a listing with no size table lies. */
+typedef struct nmr_extent {
+    uint64_t address;
+    uint64_t stub_address; /* 0 when there is no stub code */
+    uint64_t end;
+    uint64_t constants_address;
+    uint32_t constants_size;
+} nmr_extent;
+
 /* sizes.c */
+void nmr_set_extent(nmr_draft *draft, const nmr_extent *extent);
+/* The entries in a null check table of this size, or -1. */
+int32_t nmr_null_check_count(uint64_t table_size);
 bool nmr_read_size_rows(nmr_draft *draft, nmr_text line);
 bool nmr_read_constant_row(nmr_draft *draft, uint64_t address, nmr_text text);
 

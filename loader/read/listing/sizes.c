@@ -54,14 +54,17 @@ static void read_stub_code(nmr_draft *draft, range section) {
 }
 
 /* A four-byte count and an eight-byte pair for each entry, padded to a multiple of eight. */
-static void read_null_check_table(nmr_draft *draft, range section) {
+int32_t nmr_null_check_count(uint64_t table_size) {
     enum {
         COUNT_SIZE = 4,
         PAIR_SIZE = 8,
     };
-    const bool plausible = section.size >= COUNT_SIZE && section.size <= INT32_MAX;
-    draft->nmethod->gaps.implicit_check_count =
-        plausible ? (int32_t)((section.size - COUNT_SIZE) / PAIR_SIZE) : -1;
+    const bool plausible = table_size >= COUNT_SIZE && table_size <= INT32_MAX;
+    return table_size == 0 ? 0 : plausible ? (int32_t)((table_size - COUNT_SIZE) / PAIR_SIZE) : -1;
+}
+
+static void read_null_check_table(nmr_draft *draft, range section) {
+    draft->nmethod->gaps.implicit_check_count = nmr_null_check_count(section.size);
 }
 
 static void read_handler_table(nmr_draft *draft, range section) {
@@ -109,6 +112,20 @@ bool nmr_read_size_rows(nmr_draft *draft, nmr_text line) {
         }
     }
     return found;
+}
+
+void nmr_set_extent(nmr_draft *draft, const nmr_extent *extent) {
+    nmr_nmethod *nmethod = draft->nmethod;
+    const uint64_t size = extent->end - extent->address;
+    draft->is_excerpt = true;
+    nmethod->info.address = extent->address;
+    if (extent->constants_size > 0) {
+        read_constants(draft, (range){extent->constants_address, extent->constants_size});
+    }
+    if (fits_limit(draft, size) && nmr_draft_reserve_code(draft, (uint32_t)size)) {
+        const uint32_t stub_offset = nmr_draft_offset(draft, extent->stub_address);
+        nmethod->stub_offset = stub_offset != NMR_NO_OFFSET ? stub_offset : (uint32_t)size;
+    }
 }
 
 bool nmr_read_constant_row(nmr_draft *draft, uint64_t address, nmr_text text) {
