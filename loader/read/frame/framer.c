@@ -151,6 +151,7 @@ typedef struct listing_progress {
     uint64_t begin; /* of the main code, by the size table */
     uint64_t end;
     bool has_code;
+    bool has_label;
     bool names_method;
 } listing_progress;
 
@@ -166,6 +167,7 @@ static void await_code(nmr_framer *framer, listing_progress *progress, nmr_held_
     nmr_text rest = nmr_strip_margin(line.text);
     uint64_t address = 0;
     note_size_table(progress, line.text);
+    progress->has_label |= nmr_is_entry_label(line.text);
     if (nmr_take_row(&rest, &address) && address >= progress->begin && address < progress->end) {
         progress->has_code = true;
         (void)nmr_gather_end(&framer->gatherer);
@@ -214,8 +216,9 @@ static bool read_sized(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_e
     if (progress.has_code && framer->opto_line < header_line) {
         framer->opto.length = 0;
     }
-    /* In a log that has code, a last header with none is a listing that was cut short. */
-    *counts = progress.has_code || (line.text.data == NULL && framer->saw_code);
+    /* Where code was to be expected, a last header with none is a listing that was cut short. */
+    *counts =
+        progress.has_code || (line.text.data == NULL && (framer->saw_code || progress.has_label));
     return true;
 }
 
