@@ -8,7 +8,9 @@ const nmr_option nmr_input_options[] = {
     {.name = "arg",
      .letter = 'a',
      .argument = "VALUE",
-     .help = "the next argument, the receiver first"},
+     .help = "the next argument, the receiver first; for OSR, the next local"},
+    {.name = "local", .argument = "SLOT=VALUE", .help = "a local of an OSR nmethod"},
+    {.name = "max-locals", .argument = "N", .help = "of an OSR nmethod, as javap -v prints it"},
     {.name = "static", .argument = "CLASS.FIELD=VALUE", .help = "a static field"},
     {.name = "mock", .argument = "CALLEE[=VALUE]", .help = "what a call returns"},
     {.name = "mock-throw", .argument = "CALLEE=CLASS", .help = "what a call throws"},
@@ -54,11 +56,13 @@ static bool read_settings(nmr_case *input, const nmr_invocation *invocation, nmr
     state->card_queue_full |= nmr_option_value(invocation, "card-queue-full") != NULL;
     unsigned entry = input->entry;
     unsigned card = state->cards;
-    const bool valid = nmr_option_choice(invocation, "entry", entries, &entry, error) &&
-                       nmr_option_choice(invocation, "cards", cards, &card, error) &&
-                       nmr_option_number(invocation, "seed", 0, UINT64_MAX, &input->seed, error) &&
-                       nmr_option_number(invocation, "max-instructions", 1, UINT64_MAX,
-                                         &input->max_instructions, error);
+    const bool valid =
+        nmr_option_choice(invocation, "entry", entries, &entry, error) &&
+        nmr_option_choice(invocation, "cards", cards, &card, error) &&
+        nmr_option_number(invocation, "seed", 0, UINT64_MAX, &input->seed, error) &&
+        nmr_option_number(invocation, "max-locals", 1, UINT16_MAX, &input->max_locals, error) &&
+        nmr_option_number(invocation, "max-instructions", 1, UINT64_MAX, &input->max_instructions,
+                          error);
     input->entry = (nmr_entry)entry;
     state->cards = (nmr_card)card;
     return valid;
@@ -86,12 +90,30 @@ static void put_static(nmr_inputs *inputs, nmr_static added) {
     inputs->input.static_count += at == inputs->input.static_count;
 }
 
+static bool read_local(nmr_inputs *inputs, const nmr_given_option *given, nmr_error *error) {
+    enum {
+        DECIMAL = 10
+    };
+    nmr_local *local = &inputs->locals[inputs->input.local_count++];
+    const char *slot = "";
+    if (!split(inputs, given, true, &slot, &local->value, error)) {
+        return false;
+    }
+    local->slot = strtoull(slot, NULL, DECIMAL);
+    return slot[strspn(slot, "0123456789")] == '\0' ||
+           nmr_reject(error, "--local takes the number of a slot, not '%s'", slot);
+}
+
 static bool read_literal(nmr_inputs *inputs, const nmr_given_option *given, size_t *arg_count,
                          nmr_error *error) {
     const char *option = given->option->name;
     const bool throws = strcmp(option, "mock-throw") == 0;
     if (strcmp(option, "arg") == 0) {
         inputs->args[(*arg_count)++] = given->value;
+    } else if (strcmp(option, "local") == 0) {
+        if (!read_local(inputs, given, error)) {
+            return false;
+        }
     } else if (strcmp(option, "static") == 0) {
         nmr_static added = {.place = ""};
         if (!split(inputs, given, true, &added.place, &added.value, error)) {
@@ -117,14 +139,18 @@ static bool read_literals(nmr_inputs *inputs, const nmr_invocation *invocation, 
     const size_t room = invocation->given_count + 1;
     input->args = inputs->args = calloc(saved.arg_count + room, sizeof(*inputs->args));
     input->statics = inputs->statics = calloc(saved.static_count + room, sizeof(nmr_static));
+    input->locals = inputs->locals = calloc(saved.local_count + room, sizeof(nmr_local));
     input->mocks = inputs->mocks = calloc(saved.mock_count + room, sizeof(nmr_mock));
     inputs->names = calloc(room, sizeof(*inputs->names));
-    if (!inputs->args || !inputs->statics || !inputs->mocks || !inputs->names) {
+    if (!inputs->args || !inputs->locals || !inputs->statics || !inputs->mocks || !inputs->names) {
         return nmr_reject(error, "out of memory");
     }
     input->static_count = 0;
     for (; input->static_count < saved.static_count; input->static_count++) {
         inputs->statics[input->static_count] = saved.statics[input->static_count];
+    }
+    for (size_t i = 0; i < saved.local_count; i++) {
+        inputs->locals[i] = saved.locals[i];
     }
     input->arg_count = 0;
     input->mock_count = 0;
@@ -167,6 +193,7 @@ void nmr_inputs_free(nmr_inputs *inputs) {
     free(inputs->names);
     free(inputs->mocks);
     free(inputs->statics);
+    free(inputs->locals);
     free(inputs->args);
     nmr_case_free(inputs->loaded);
 }

@@ -18,6 +18,7 @@ typedef struct nmr_inputs {
     /* What `input` points into. */
     nmr_case *loaded;
     const char **args;
+    nmr_local *locals;
     nmr_static *statics;
     nmr_mock *mocks;
     char **names;

@@ -17,6 +17,7 @@ typedef struct shown {
     size_t setting_count;
     const nmr_field_use *fields;
     size_t field_count;
+    const nmr_osr_entry *osr;
     const nmr_line *lines;
     size_t line_count;
 } shown;
@@ -60,6 +61,34 @@ static void print_profile(nmr_output *out, const shown *all) {
         }
         nmr_print_newline(out);
     }
+}
+
+static void print_locals(nmr_output *out, const nmr_osr_entry *osr) {
+    nmr_print_heading(out, "Locals that the code reads");
+    for (size_t i = 0; i < osr->local_count; i++) {
+        nmr_print(out, NMR_STYLE_NAME, "  %s", osr->locals[i].name);
+        nmr_print_pad(out, GAP + sizeof("local999"));
+        nmr_print(out, NMR_STYLE_PLAIN, " %s\n", osr->locals[i].type);
+    }
+    nmr_print(out, NMR_STYLE_FAINT, "  max_locals is %" PRIu32 ": %s %s", osr->max_locals,
+              osr->settled_by != NULL ? "shown by" : "the least that fits;",
+              osr->settled_by != NULL ? osr->settled_by : "each one more adds 1 to every slot");
+    nmr_print_newline(out);
+}
+
+static void write_locals(nmr_json_writer *json, const nmr_osr_entry *osr) {
+    nmr_write_number(json, "max_locals", osr->max_locals);
+    nmr_write_text(json, "max_locals_shown_by", osr->settled_by);
+    nmr_write_number(json, "monitors", (int64_t)osr->monitor_count);
+    nmr_write_open(json, "locals", '[');
+    for (size_t i = 0; i < osr->local_count; i++) {
+        nmr_write_open(json, NULL, '{');
+        nmr_write_number(json, "slot", osr->locals[i].slot);
+        nmr_write_text(json, "name", osr->locals[i].name);
+        nmr_write_text(json, "type", osr->locals[i].type);
+        nmr_write_close(json, '}');
+    }
+    nmr_write_close(json, ']');
 }
 
 static void print_fields(nmr_output *out, const shown *all) {
@@ -171,6 +200,9 @@ static void write_all(nmr_output *out, const shown *all) {
         nmr_write_close(&json, '}');
     }
     nmr_write_close(&json, ']');
+    if (all->info->osr) {
+        write_locals(&json, all->osr);
+    }
     nmr_write_open(&json, "fields", '[');
     for (size_t i = 0; i < all->field_count; i++) {
         nmr_write_open(&json, NULL, '{');
@@ -196,12 +228,16 @@ static bool show(nmr_invocation *invocation, nmr_replay *replay, nmr_syntax synt
         return false;
     }
     all.setting_count = nmr_replay_settings(replay, &all.settings);
+    all.osr = nmr_replay_osr_entry(replay);
     all.field_count = nmr_replay_fields(replay, &all.fields);
     if (nmr_option_value(invocation, "json") != NULL) {
         write_all(&invocation->out, &all);
     } else {
         print_header(&invocation->out, all.info);
         print_profile(&invocation->out, &all);
+        if (all.info->osr) {
+            print_locals(&invocation->out, all.osr);
+        }
         print_fields(&invocation->out, &all);
         print_code(&invocation->out, &all);
     }

@@ -1,4 +1,5 @@
 /* Calls the nmethod: builds the case's statics and arguments, and sets up registers and stack. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -244,16 +245,29 @@ static bool set_statics(nmr_run *run, nmr_value *const *values, bool whole_const
 /* Every literal is parsed before any is built, because one may use a label that another defines. */
 static bool build_values(nmr_run *run) {
     const nmr_case *input = run->request.input;
-    nmr_value **values =
-        NMR_NEW_ARRAY(run->arena, nmr_value *, input->arg_count + input->static_count);
+    const nmr_nmethod_info *info = &run->image->nmethod->info;
+    if (!info->osr && (input->local_count > 0 || input->max_locals != 0)) {
+        return nmr_fail_at(run->error, info->file, info->line,
+                           "only an OSR nmethod takes locals, and this one of %s is not one",
+                           info->method);
+    }
+    const size_t passed = input->arg_count + input->local_count;
+    nmr_value **values = NMR_NEW_ARRAY(run->arena, nmr_value *, passed + input->static_count);
     if (values == NULL) {
         return nmr_fail_memory(run->error);
     }
-    nmr_value **statics = values + input->arg_count;
+    nmr_value **statics = values + passed;
     for (size_t i = 0; i < input->arg_count; i++) {
         values[i] = nmr_value_parse(run->arena, input->args[i], &run->heap.labels, run->error);
         if (values[i] == NULL) {
             return nmr_error_prefix(run->error, "argument %zu", i + 1);
+        }
+    }
+    for (size_t i = input->arg_count; i < passed; i++) {
+        const nmr_local *local = &input->locals[i - input->arg_count];
+        values[i] = nmr_value_parse(run->arena, local->value, &run->heap.labels, run->error);
+        if (values[i] == NULL) {
+            return nmr_error_prefix(run->error, "slot %" PRIu64, local->slot);
         }
     }
     for (size_t i = 0; i < input->static_count; i++) {
@@ -264,7 +278,8 @@ static bool build_values(nmr_run *run) {
         }
     }
     return nmr_labels_check(&run->heap.labels, run->error) && set_statics(run, statics, true) &&
-           pass_arguments(run, values) && set_statics(run, statics, false);
+           (info->osr ? nmr_pass_locals(run, values) : pass_arguments(run, values)) &&
+           set_statics(run, statics, false);
 }
 
 /* The class that the call site expects: in rax up to JDK 22, and behind it after that. */
@@ -274,6 +289,10 @@ static bool set_inline_cache(nmr_run *run) {
     nmr_object *receiver = run->arguments.count > 0
                                ? nmr_heap_object_at(&run->heap, run->arguments.items[0].bits)
                                : NULL;
+    if (info->osr) {
+        return nmr_fail_at(run->error, info->file, info->line,
+                           "an OSR nmethod is entered only at its loop");
+    }
     if (image->nmethod->unverified_entry == NMR_NO_OFFSET || receiver == NULL) {
         return nmr_fail_at(run->error, info->file, info->line,
                            "%s has no unverified entry: only an instance method has one",
@@ -301,8 +320,8 @@ static bool set_inline_cache(nmr_run *run) {
 
 /* Why this nmethod cannot be entered at all, or NULL. */
 static const char *obstacle(const nmr_image *image) {
-    if (image->nmethod->info.osr) {
-        return "an OSR nmethod is entered with the interpreter's locals, which cannot be given";
+    if (image->nmethod->info.osr && image->nmethod->osr_entry == NMR_NO_OFFSET) {
+        return "the input does not show where this OSR nmethod is entered";
     }
     return image->profile.value[NMR_VM_COLOURED_POINTERS]
                ? "the coloured pointers of generational ZGC are not modelled"

@@ -19,6 +19,10 @@ size_t nmr_replay_fields(const nmr_replay *replay, const nmr_field_use **fields)
     return replay->fields.count;
 }
 
+const nmr_osr_entry *nmr_replay_osr_entry(const nmr_replay *replay) {
+    return &replay->osr_entry;
+}
+
 /*
  * A safepoint has its own scope. Any other describes the code before it, but C2 leaves much
  * without one, so there it is not taken from a later block.
@@ -116,6 +120,32 @@ static void list_fields(walk *shapes, named_shape named) {
     }
 }
 
+static void list_locals(walk *shapes) {
+    nmr_replay *replay = shapes->replay;
+    const nmr_osr_frame *frame = &replay->image.osr_frame;
+    const nmr_osr_layout layout = frame->layout;
+    const bool typed = nmr_osr_layout_fits(frame, layout);
+    nmr_local_use *uses = NMR_NEW_ARRAY(&replay->arena, nmr_local_use, frame->locals.count);
+    for (size_t i = 0; uses != NULL && i < frame->locals.count; i++) {
+        const nmr_osr_word *word = &frame->locals.items[i];
+        const uint32_t last = layout.max_locals - 1 - word->index;
+        const nmr_type own = typed ? nmr_osr_parameter(frame, layout, last).type : NMR_TYPE_UNKNOWN;
+        const bool wide = own == NMR_TYPE_UNKNOWN ? last > 0 && nmr_type_slots(word->type) == 2
+                                                  : own == NMR_TYPE_VOID;
+        const uint32_t slot = last - wide;
+        const nmr_declared_type declared = nmr_osr_parameter(frame, layout, slot);
+        const char *type = word->ambiguous && wide ? "long, or a reference in the next slot"
+                                                   : nmr_type_name(word->type);
+        if (own != NMR_TYPE_UNKNOWN) {
+            type = declared.class_name != NULL ? declared.class_name : nmr_type_name(declared.type);
+        }
+        uses[i] = (nmr_local_use){slot, nmr_local_name(&replay->arena, layout, slot), type};
+        reach(shapes, word->shape, uses[i].name, 0);
+    }
+    replay->osr_entry = (nmr_osr_entry){layout.max_locals, frame->settled_by, uses,
+                                        frame->locals.count, frame->monitors.count};
+}
+
 bool nmr_replay_collect_fields(nmr_replay *replay) {
     const nmr_image *image = &replay->image;
     const nmr_analysis *analysis = image->analysis;
@@ -126,7 +156,10 @@ bool nmr_replay_collect_fields(nmr_replay *replay) {
     nmr_argument_cursor cursor = {.convention = analysis->convention};
     const size_t count =
         analysis->signature != NULL ? analysis->arguments.count : NMR_JAVA_GPR_ARGUMENTS;
-    for (size_t i = 0; i < count; i++) {
+    if (image->nmethod->info.osr) {
+        list_locals(&shapes);
+    }
+    for (size_t i = 0; i < count && !image->nmethod->info.osr; i++) {
         const nmr_location location = analysis->signature != NULL
                                           ? analysis->arguments.items[i].location
                                           : nmr_next_argument(&cursor, false);

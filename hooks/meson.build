@@ -13,6 +13,8 @@ sources += files(
   'inspect.c',
   'listing.c',
   'mocks.c',
+  'osr.c',
+  'osr_slots.c',
   'places.c',
   'polls.c',
   'replay.c',

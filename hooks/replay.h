@@ -21,6 +21,7 @@ struct nmr_replay {
     const nmr_setting *settings;
     size_t setting_count;
     NMR_ARRAY(nmr_field_use) fields;
+    nmr_osr_entry osr_entry;
     NMR_ARRAY(nmr_line) listings[2]; /* by syntax */
 };
 

@@ -117,7 +117,9 @@ static void read_heap(nmr_run *run, owned_result *owned) {
     for (size_t i = 0; i < run->arguments.count; i++) {
         const nmr_run_argument *argument = &run->arguments.items[i];
         const nmr_value *value =
-            nmr_snapshot_value(&snapshot, argument->type, argument->bits, NMR_WORD);
+            argument->type == NMR_TYPE_UNKNOWN
+                ? NMR_NEW(arena, nmr_value) /* a dead local, which prints as `?` */
+                : nmr_snapshot_value(&snapshot, argument->type, argument->bits, NMR_WORD);
         add_root(owned, argument->name, value);
         NMR_PUSH(arena, values, value);
     }
@@ -190,6 +192,7 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
     *reproducer = (nmr_case){
         .args = print_together(arena, &values, &statics),
         .arg_count = run->arguments.count,
+        .max_locals = run->max_locals,
         .statics = statics.items,
         .static_count = statics.count,
         .entry = input->entry,

@@ -61,7 +61,8 @@ struct nmr_run {
     nmr_error *error;
     bool failed;
     nmr_heap heap;
-    NMR_ARRAY(nmr_run_argument) arguments;
+    NMR_ARRAY(nmr_run_argument) arguments; /* or the locals of an OSR entry */
+    uint32_t max_locals;
 
     const nmr_site *site;       /* the latest instruction that a hook saw */
     const nmr_event *event;     /* being delivered */
@@ -122,9 +123,13 @@ bool nmr_announce_compare(nmr_run *run, uint64_t loaded);
 bool nmr_run_observes(const nmr_run *run, nmr_event_kind kind);
 bool nmr_run_emit(nmr_run *run, nmr_event event);
 
-/* entry.c, thread.c */
+/* entry.c, osr.c, thread.c */
 
 bool nmr_enter(nmr_run *run);
+
+/* `values` holds the case's arguments and then its locals. */
+bool nmr_pass_locals(nmr_run *run, nmr_value *const *values);
+
 void nmr_thread_start(nmr_run *run);
 uint64_t nmr_thread_load(const nmr_run *run, nmr_vm_key key);
 void nmr_thread_store(nmr_run *run, nmr_vm_key key, uint32_t size, uint64_t bits);

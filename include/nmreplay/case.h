@@ -45,6 +45,12 @@ typedef struct nmr_static {
     const char *value;
 } nmr_static;
 
+/* A local of an OSR entry, by its slot. It replaces the argument that would go there. */
+typedef struct nmr_local {
+    uint64_t slot;
+    const char *value;
+} nmr_local;
+
 typedef enum nmr_action_kind {
     NMR_ACTION_ARM,          /* the current poll, or else the next one, is taken */
     NMR_ACTION_DEOPTIMIZE,   /* arms, and the frame is deoptimised at its next safepoint */
@@ -82,8 +88,12 @@ typedef struct nmr_mock {
 } nmr_mock;
 
 typedef struct nmr_case {
-    const char *const *args; /* the receiver first; missing ones are invented */
+    /* The receiver first; missing ones are invented. For an OSR nmethod, its locals in order. */
+    const char *const *args;
     size_t arg_count;
+    const nmr_local *locals;
+    size_t local_count;
+    uint64_t max_locals; /* of an OSR nmethod's method; 0 means that it is worked out */
     const nmr_static *statics;
     size_t static_count;
     nmr_entry entry;

@@ -31,6 +31,22 @@ typedef struct nmr_field_use {
     const char *type; /* "int", "reference", "4 bytes" */
 } nmr_field_use;
 
+/* A local that an OSR entry reads. */
+typedef struct nmr_local_use {
+    uint32_t slot;
+    const char *name; /* "this", "local2" */
+    const char *type; /* "int", "reference", "int[]", "long or reference" */
+} nmr_local_use;
+
+/* What an OSR entry takes from the interpreter. All zero for any other nmethod. */
+typedef struct nmr_osr_entry {
+    uint32_t max_locals;
+    const char *settled_by; /* what shows max_locals; NULL when it is only the least that fits */
+    const nmr_local_use *locals;
+    size_t local_count;
+    size_t monitor_count;
+} nmr_osr_entry;
+
 typedef struct nmr_position {
     const char *method; /* NULL when unknown */
     int32_t bci;
@@ -62,6 +78,7 @@ const char *nmr_source_name(nmr_source source);
 const nmr_nmethod_info *nmr_replay_nmethod(const nmr_replay *replay);
 size_t nmr_replay_settings(const nmr_replay *replay, const nmr_setting **settings);
 size_t nmr_replay_fields(const nmr_replay *replay, const nmr_field_use **fields);
+const nmr_osr_entry *nmr_replay_osr_entry(const nmr_replay *replay);
 
 /* The Java position of the instruction at an offset, as near as the input tells. */
 nmr_position nmr_replay_position(const nmr_replay *replay, uint32_t offset);

@@ -8,15 +8,16 @@
 
 static bool place_arguments(nmr_analysis *analysis) {
     nmr_argument_cursor cursor = {.convention = analysis->convention};
+    const nmr_text method = nmr_text_of(analysis->nmethod->info.method);
+    analysis->holder =
+        nmr_text_copy(analysis->arena, nmr_text_head(method, nmr_text_find(method, "::")));
     if (analysis->nmethod->info.osr) {
         return true;
     }
     if (analysis->nmethod->receiver == NMR_PRESENCE_YES) {
-        const nmr_text method = nmr_text_of(analysis->nmethod->info.method);
-        const nmr_text holder = nmr_text_head(method, nmr_text_find(method, "::"));
         const nmr_argument receiver = {
             .location = nmr_next_argument(&cursor, false),
-            .declared = {NMR_TYPE_REFERENCE, nmr_text_copy(analysis->arena, holder)},
+            .declared = {NMR_TYPE_REFERENCE, analysis->holder},
         };
         NMR_PUSH(analysis->arena, analysis->arguments, receiver);
     }
@@ -117,6 +118,13 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
     };
     if (!place_arguments(analysis) || !nmr_find_sites(analysis)) {
         return NULL;
+    }
+    if (input->nmethod->osr_entry != NMR_NO_OFFSET) {
+        if (!trace_values(analysis, NULL)) {
+            return NULL;
+        }
+        nmr_find_buffer_reads(analysis);
+        analysis->compressed_oops = input->compressed_oops;
     }
     if (lacks_checks(input->nmethod)) {
         const bool c1 = input->nmethod->info.compiler == NMR_COMPILER_C1;

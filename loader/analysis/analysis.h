@@ -29,7 +29,7 @@ enum {
 /* A definition is one value of the code, in static single assignment form. Copies make none. */
 typedef enum nmr_def_op {
     NMR_DEF_UNDEFINED, /* never set, or destroyed by a call */
-    NMR_DEF_ENTRY,     /* what cell `constant` holds on entry */
+    NMR_DEF_ENTRY,     /* what cell `constant` holds on entry; NMR_NONE for an OSR buffer's word */
     NMR_DEF_CONSTANT,
     NMR_DEF_LOAD,        /* by the access of `site` */
     NMR_DEF_RESULT,      /* of the call at `site` */
@@ -114,7 +114,12 @@ typedef struct nmr_site {
     bool check_paired;    /* the input lacks the entry, so the target was worked out */
     uint32_t check_rival; /* another target that fits as well; or NMR_NO_OFFSET */
 
+    /* A read of an OSR entry's buffer counts as taking an argument, not as an access. */
+    bool reads_buffer;
+    uint32_t buffer_word;
+
     /* Definitions; 0 where there is none. */
+    uint32_t local; /* what is read from the buffer */
     uint32_t operands[2];
     uint32_t result;
     uint32_t loaded;
@@ -181,6 +186,7 @@ typedef struct nmr_analysis {
     const nmr_nmethod *nmethod;
     const nmr_convention *convention;
     const nmr_signature *signature;
+    const char *holder;                /* the method's class */
     nmr_presence compressed_oops;      /* as given, or as the uses of references show */
     NMR_ARRAY(nmr_argument) arguments; /* the receiver first; only it, with no signature */
 

@@ -64,6 +64,11 @@ static uint32_t read_operand(builder *build, nmr_site *site, const nmr_operand *
                                  .size = site->instruction.operands[0].size,
                                  .constant = cleared ? (uint32_t)operand->value : operand->value});
     }
+    if (site->reads_buffer && operand->kind == NMR_OPERAND_MEMORY) {
+        site->local = add_def(
+            build, (nmr_def){.op = NMR_DEF_ENTRY, .size = operand->size, .constant = NMR_NONE});
+        return site->local;
+    }
     if (operand == site->memory) {
         return site->loaded;
     }
@@ -232,7 +237,7 @@ static void transfer_call(builder *build, nmr_site *site) {
 static void read_operands(builder *build, nmr_site *site) {
     const nmr_instruction *instruction = &site->instruction;
     const nmr_operand *memory = nmr_memory_operand(instruction);
-    if (memory != NULL && memory->base != NMR_RSP) {
+    if (memory != NULL && memory->base != NMR_RSP && !site->reads_buffer) {
         site->memory = memory;
         site->base = gpr_def(build, memory->base);
         site->index = gpr_def(build, memory->index);
@@ -389,7 +394,7 @@ static void forget_defs(nmr_site *site) {
     memset(site->arguments, 0, sizeof(site->arguments));
     site->result = site->loaded = site->stored = site->base = site->index = UNDEFINED;
     memset(site->vector_arguments, 0, sizeof(site->vector_arguments));
-    site->vector_result = UNDEFINED;
+    site->vector_result = site->local = UNDEFINED;
     site->memory = NULL;
 }
 

@@ -12,6 +12,7 @@ sources += files(
   'null_checks.c',
   'objections.c',
   'origins.c',
+  'osr_buffer.c',
   'pair_c1.c',
   'pair_c2.c',
   'queries.c',

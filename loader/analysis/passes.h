@@ -33,6 +33,9 @@ void nmr_find_holdings(nmr_analysis *analysis);
 void nmr_find_polls(nmr_analysis *analysis);
 void nmr_name_remainders(nmr_analysis *analysis);
 
+/* Of an OSR nmethod. Values are to be traced again afterwards. */
+void nmr_find_buffer_reads(nmr_analysis *analysis);
+
 /* Works out the implicit checks that the input lacks. */
 bool nmr_pair_c1_checks(nmr_analysis *analysis);
 bool nmr_pair_c2_checks(nmr_analysis *analysis, uint32_t *const *cells_before);

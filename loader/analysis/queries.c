@@ -97,6 +97,13 @@ static bool evaluate(const nmr_analysis *analysis, uint32_t id, int depth, uint6
     case NMR_DEF_LOW_HALF:
         *value = a;
         break;
+    case NMR_DEF_EXTEND:
+        if (def->a == 0 ||
+            analysis->sites.items[def->site].instruction.mnemonic != ZYDIS_MNEMONIC_MOVSXD) {
+            return false;
+        }
+        *value = (uint64_t)(int64_t)(int32_t)a;
+        break;
     default:
         return false;
     }

@@ -121,6 +121,7 @@ static const nmr_stub STUBS[] = {
     LEAF("g1_wb_pre", NMR_STUB_SATB_LOG, 1),
     LEAF("write_ref_field_post_entry", NMR_STUB_CARD_LOG, 1),
     LEAF("g1_wb_post", NMR_STUB_CARD_LOG, 1),
+    LEAF("OSR_migration_end", NMR_STUB_OSR_MIGRATION_END, 1),
     LEAF("ldiv", NMR_STUB_LONG_DIVIDE, 2),
     LEAF("lrem", NMR_STUB_LONG_REMAINDER, 2),
 };

@@ -11,6 +11,7 @@
 
 #include "loader/analysis/analysis.h"
 #include "loader/image/classes.h"
+#include "loader/image/osr_frame.h"
 #include "loader/image/shapes.h"
 #include "loader/profile/profile.h"
 #include "nmreplay/replay.h"
@@ -33,6 +34,7 @@ typedef struct nmr_image {
     nmr_layout layout;
     nmr_classes classes;
     nmr_shapes shapes;
+    nmr_osr_frame osr_frame; /* empty unless it is an OSR nmethod */
 
     nmr_range heap;
     nmr_range stack;

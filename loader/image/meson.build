@@ -3,6 +3,7 @@ sources += files(
   'field_names.c',
   'image.c',
   'jvm_constants.c',
+  'osr_frame.c',
   'shape_queries.c',
   'shapes.c',
 )

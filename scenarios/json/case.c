@@ -109,6 +109,13 @@ static const member mock_members[] = {
     {0},
 };
 
+static const member local_members[] = {
+    {NAMED(nmr_local, slot, MEMBER_COUNT), .required = true},
+    {NAMED(nmr_local, value, MEMBER_TEXT), .required = true},
+    {0},
+};
+
+static const member local_item = {.kind = MEMBER_RECORD, .parts = local_members};
 static const member literal_item = {.kind = MEMBER_TEXT, .required = true};
 static const member action_item = {.kind = MEMBER_RECORD, .parts = action_members};
 static const member mock_item = {.kind = MEMBER_RECORD, .parts = mock_members};
@@ -117,6 +124,9 @@ static const member case_members[] = {
     {.key = "format", .kind = MEMBER_FORMAT},
     {NAMED(nmr_case, args, MEMBER_LIST), .parts = &literal_item, .item_size = sizeof(char *),
      .count_offset = offsetof(nmr_case, arg_count)},
+    {NAMED(nmr_case, locals, MEMBER_LIST), .parts = &local_item, .item_size = sizeof(nmr_local),
+     .count_offset = offsetof(nmr_case, local_count)},
+    {NAMED(nmr_case, max_locals, MEMBER_COUNT)},
     {NAMED(nmr_case, statics, MEMBER_STATICS)},
     {NAMED(nmr_case, entry, MEMBER_CHOICE), .choices = entries},
     {NAMED(nmr_case, state, MEMBER_RECORD), .parts = state_members},

@@ -124,6 +124,20 @@ static void read_statics(lua_State *lua, nmr_case *input) {
     input->statics = statics;
 }
 
+static void read_locals(lua_State *lua, nmr_case *input) {
+    const char *const *values = nmr_lua_get_strings(lua, CASE, "locals", &input->local_count);
+    nmr_local *locals = lua_newuserdatauv(lua, input->local_count * sizeof(nmr_local), 0);
+    lua_getfield(lua, CASE, "slots");
+    for (size_t i = 0; i < input->local_count; i++) {
+        lua_geti(lua, -1, (lua_Integer)i + 1);
+        locals[i] = (nmr_local){.slot = (uint64_t)lua_tointeger(lua, -1), .value = values[i]};
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+    input->locals = locals;
+    input->max_locals = (uint64_t)nmr_lua_get_integer(lua, CASE, "max_locals");
+}
+
 static int read_choice(lua_State *lua, const char *key, const char *const *choices) {
     lua_getfield(lua, CASE, key);
     int choice = luaL_checkoption(lua, -1, choices[0], choices);
@@ -161,6 +175,7 @@ static nmr_case read_case(lua_State *lua) {
     }
     input.args = nmr_lua_get_strings(lua, CASE, "args", &input.arg_count);
     read_statics(lua, &input);
+    read_locals(lua, &input);
     return input;
 }
 

@@ -35,6 +35,7 @@ local function define_step(name, change)
       code = base.code,
       options = copy(base.options),
       statics = copy(base.statics),
+      locals = copy(base.locals),
       moments = copy(base.moments),
       mocks = copy(base.mocks),
     }
@@ -61,6 +62,8 @@ local RUN_OPTIONS = {
   card_queue_full = check.boolean,
   cards = check.choice("clean", "dirty", "young"),
   statics = check.table,
+  locals = check.table,
+  max_locals = check.positive,
   seed = check.integer,
   max_instructions = check.positive,
 }
@@ -71,7 +74,13 @@ define_step("with", function(plan, given, ...)
   for _, place in ipairs(host.keys(options.statics or {})) do
     plan.statics[check.string(place, "the place of a static")] = options.statics[place]
   end
-  options.statics = nil
+  for _, slot in ipairs(host.keys(options.locals or {})) do
+    if math.type(slot) ~= "integer" or slot < 0 then
+      check.fail("a local goes by its slot, from 0, not by %s", show.value(slot))
+    end
+    plan.locals[slot] = options.locals[slot]
+  end
+  options.statics, options.locals = nil, nil
   for _, key in ipairs(host.keys(options)) do
     plan.options[key] = options[key]
   end
@@ -157,6 +166,6 @@ return {
   load = function(path, options, ...)
     check.no_more("nmr.load", ...)
     local code = Code.load(path, options)
-    return wrap { code = code, options = {}, statics = {}, moments = {}, mocks = {} }
+    return wrap { code = code, options = {}, statics = {}, locals = {}, moments = {}, mocks = {} }
   end,
 }

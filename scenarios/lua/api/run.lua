@@ -16,6 +16,7 @@ local function survey(plan, arguments)
     writer:survey(arguments[i])
   end
   writer:survey(plan.statics)
+  writer:survey(plan.locals)
   for _, moment in ipairs(plan.moments) do
     for _, deed in ipairs(moment.deeds) do
       writer:survey(tags[deed] and tags[deed].value)
@@ -34,6 +35,10 @@ local function write_case(plan, arguments, writer)
   end
   for i = 1, arguments.n do
     case.args[i] = writer:write(arguments[i])
+  end
+  case.slots, case.locals = host.keys(plan.locals), {}
+  for i, slot in ipairs(case.slots) do
+    case.locals[i] = writer:write(plan.locals[slot])
   end
   for i, place in ipairs(case.places) do
     case.statics[i] = writer:write(plan.statics[place])
