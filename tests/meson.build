@@ -11,6 +11,7 @@ subdir('replay')
 subdir('scenarios')
 subdir('cli')
 subdir('jvm')
+subdir('osr')
 subdir('pairing')
 subdir('census')
 
