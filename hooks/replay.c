@@ -9,6 +9,7 @@
 enum {
     MAX_PROBES = 256,
     PROBE_BUDGET = 100000,
+    SMALL_PICKS = 6, /* later picks of a number are the code's own constants, which may be huge */
 };
 
 /* The hooks need control at blocks, calls, polls and derived pointers, and where nothing is known.
@@ -83,6 +84,7 @@ void nmr_replay_close(nmr_replay *replay) {
 /* How a short, unobserved run went. */
 typedef struct probe {
     bool avoids_traps;
+    bool unfinished;
     size_t blocks;
     nmr_choices made;
 } probe;
@@ -96,6 +98,7 @@ static probe try_choices(nmr_replay *replay, nmr_arena *arena, nmr_run_request r
         tried.avoids_traps = outcome == NMR_OUTCOME_TRAP
                                  ? run.ending.trap.requested
                                  : outcome != NMR_OUTCOME_THROW && outcome != NMR_OUTCOME_FAULT;
+        tried.unfinished = outcome == NMR_OUTCOME_LIMIT;
         tried.blocks = run.blocks.count;
         tried.made.items =
             nmr_arena_copy(arena, run.heap.made.items, run.heap.made.count, sizeof(nmr_choice));
@@ -119,7 +122,8 @@ static bool improve(nmr_replay *replay, nmr_arena *arena, nmr_run_request reques
                 return false;
             }
             const probe tried = try_choices(replay, arena, request);
-            if (tried.avoids_traps || tried.blocks > best->blocks) {
+            const bool runs_away = tried.unfinished && pick >= SMALL_PICKS;
+            if (!runs_away && (tried.avoids_traps || tried.blocks > best->blocks)) {
                 *best = tried;
                 return true;
             }

@@ -8,6 +8,7 @@ import java.util.StringJoiner;
 public class Loops {
     static final boolean RECORD = Boolean.getBoolean("record");
     static final Object DEAD = new Object();
+    static final int RECORDED_LENGTH = 200;
     static int iteration;
     static String locals;
 
@@ -66,7 +67,7 @@ public class Loops {
     static int countDown(int n) {
         int s = 7;
         for (int i = n; i > 0; i--) {
-            if (RECORD) at(n - i, DEAD, s, i);
+            if (RECORD) at(RECORDED_LENGTH - i, DEAD, s, i);
             s = s * 33 + i;
         }
         return s;
@@ -126,7 +127,7 @@ public class Loops {
             System.out.println("return {");
             for (int k : new int[] {0, 1, 37, 199}) {
                 iteration = k;
-                callAll(200);
+                callAll(RECORDED_LENGTH);
             }
             System.out.println("}");
             return;
