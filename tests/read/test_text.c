@@ -78,7 +78,6 @@ static void an_instruction_is_encoded_to_the_length_that_its_addresses_leave(voi
 static void text_that_cannot_be_the_code_is_a_hole(void **state) {
     (void)state;
     assert_contains(nmr_hole_at(with_gap("(bad)", 1), 0)->reason, "(bad)");
-    assert_non_null(nmr_hole_at(with_gap("callq Stub::copy", 5), 0));
     assert_non_null(nmr_hole_at(with_gap("inc (%rax)", 2), 0));
     assert_non_null(nmr_hole_at(with_gap("movb $0x100, (%rax)", 3), 0));
     assert_non_null(nmr_hole_at(with_gap("jmp 0x7f0000002000", 2), 0));

@@ -2,6 +2,8 @@
  * Finding where instructions start. HotSpot lays them end to end, so a linear sweep also finds the
  * blocks that nothing jumps to, provided that it steps over what C1 leaves for patching.
  */
+#include <string.h>
+
 #include "loader/read/code/code.h"
 
 /*
@@ -10,6 +12,7 @@
  */
 enum {
     JUMP_SIZE = 5,
+    JUMP_OPCODE = 0xe9,
     RECORD_SIZE = 5,
     RECORD_OPCODE = 0xb8,
     RECORD_BYTES_TO_SKIP = 3,
@@ -21,6 +24,16 @@ static const char undecodable[] = "these bytes are no known x86-64 instruction";
 static const char patch_site[] = "a C1 patch site, which the JVM fills in when it is first reached";
 static const char patch_record[] = "the template and record of a C1 patch site";
 static const char out_of_step[] = "the disassembler was out of step with the instructions here";
+
+/*
+ * Text is in step from the start, and from each place that sound code jumps to. Since a jump may
+ * lead back to a place that was passed over, the sweep is repeated; what is still in doubt after
+ * this many stays a hole.
+ */
+enum {
+    MOST_SWEEPS = 8,
+    NEAR_BRANCH_SIZE = 6,
+};
 
 static bool decode_known(const nmr_draft *draft, uint32_t offset, nmr_instruction *instruction) {
     const nmr_nmethod_info *info = &draft->nmethod->info;
@@ -79,14 +92,31 @@ static uint32_t add_hole(nmr_draft *draft, uint32_t begin, uint32_t end, const c
     return end;
 }
 
+/* Bytes that are out of step all but never read as a near branch to the start of a row. */
+static bool is_branch_to_row(const nmr_draft *draft, uint32_t offset) {
+    nmr_instruction branch;
+    if (draft->code[offset] != 0x0f || !decode_known(draft, offset, &branch) || !branch.direct ||
+        branch.length != NEAR_BRANCH_SIZE) {
+        return false;
+    }
+    const uint32_t target = nmr_draft_offset(draft, branch.target);
+    return target != NMR_NO_OFFSET && (draft->marks[target] & NMR_BYTE_ROW) != 0;
+}
+
+static bool is_certain(const nmr_draft *draft, uint32_t offset) {
+    const uint8_t marks = draft->marks[offset];
+    if (draft->form != NMR_FORM_TEXT) {
+        return (marks & NMR_BYTE_TARGET) != 0;
+    }
+    return (marks & NMR_BYTE_ROW) != 0 &&
+           ((marks & NMR_BYTE_TARGET) != 0 || is_branch_to_row(draft, offset));
+}
+
 /* The next offset at which an instruction is sure to start. */
 static uint32_t next_certain(const nmr_draft *draft, uint32_t offset) {
-    const uint32_t size = draft->nmethod->info.code_size;
-    const uint8_t certain =
-        draft->form == NMR_FORM_TEXT ? NMR_BYTE_TARGET | NMR_BYTE_ROW : NMR_BYTE_TARGET;
     do {
         offset++;
-    } while (offset < size && (draft->marks[offset] & certain) != certain);
+    } while (offset < draft->nmethod->info.code_size && !is_certain(draft, offset));
     return offset;
 }
 
@@ -142,8 +172,38 @@ static uint32_t take_instruction(nmr_draft *draft, uint32_t offset) {
     return site_size > 0 ? add_hole(draft, end, offset + site_size, patch_site) : end;
 }
 
+/* No compiler emits `add %al,(%rax)`. After a jump it is the rest of a site whose stub is lost. */
+static bool is_rest_of_patch_site(const nmr_draft *draft, uint32_t offset) {
+    return offset >= JUMP_SIZE && offset + 1 < draft->nmethod->stub_offset &&
+           draft->lengths[offset - JUMP_SIZE] == JUMP_SIZE &&
+           draft->code[offset - JUMP_SIZE] == JUMP_OPCODE && draft->code[offset] == 0 &&
+           draft->code[offset + 1] == 0;
+}
+
+static uint32_t step_in_text(nmr_draft *draft, size_t *cursor, uint32_t offset) {
+    const nmr_text_row *row = text_row_at(draft, cursor, offset);
+    const uint32_t following = (uint32_t)*cursor + (row != NULL);
+    const uint32_t next_row = following < draft->text_rows.count
+                                  ? draft->text_rows.items[following].offset
+                                  : draft->nmethod->info.code_size;
+    if (row == NULL) {
+        /* What precedes is a whole instruction unless a patch site ended inside it. */
+        const bool inside_row =
+            (draft->marks[offset] & NMR_BYTE_KNOWN) != 0 ||
+            (*cursor > 0 && draft->text_rows.items[*cursor - 1].failure != NULL);
+        return inside_row ? add_hole(draft, offset, next_certain(draft, offset), out_of_step)
+                          : add_hole(draft, offset, next_row, missing);
+    }
+    if (row->failure != NULL) {
+        return add_hole(draft, offset, row->loses_step ? next_certain(draft, offset) : next_row,
+                        row->failure);
+    }
+    return is_rest_of_patch_site(draft, offset)
+               ? add_hole(draft, offset, next_certain(draft, offset), patch_site)
+               : take_instruction(draft, offset);
+}
+
 static uint32_t step(nmr_draft *draft, size_t *cursor, uint32_t offset) {
-    const uint32_t size = draft->nmethod->info.code_size;
     if ((draft->marks[offset] & NMR_BYTE_PATCH) != 0) {
         uint32_t end = offset;
         while ((draft->marks[end] & NMR_BYTE_PATCH) != 0) {
@@ -151,26 +211,63 @@ static uint32_t step(nmr_draft *draft, size_t *cursor, uint32_t offset) {
         }
         return add_hole(draft, offset, end, patch_record);
     }
-    if (draft->form != NMR_FORM_TEXT) {
-        return take_instruction(draft, offset);
+    return draft->form == NMR_FORM_TEXT ? step_in_text(draft, cursor, offset)
+                                        : take_instruction(draft, offset);
+}
+
+static void sweep(nmr_draft *draft) {
+    nmr_nmethod *nmethod = draft->nmethod;
+    size_t cursor = 0;
+    nmethod->instructions.count = 0;
+    nmethod->holes.count = 0;
+    memset(draft->lengths, 0, nmethod->info.code_size);
+    for (uint32_t offset = 0; offset < nmethod->info.code_size;) {
+        offset = step(draft, &cursor, offset);
     }
-    const nmr_text_row *row = text_row_at(draft, cursor, offset);
-    if (row == NULL) {
-        return add_hole(draft, offset, next_certain(draft, offset),
-                        (draft->marks[offset] & NMR_BYTE_KNOWN) != 0 ? out_of_step : missing);
+}
+
+/* Null checks and jump tables lead to code that no instruction names. */
+static void mark_indirect_targets(nmr_draft *draft) {
+    const nmr_nmethod *nmethod = draft->nmethod;
+    for (size_t i = 0; i < nmethod->implicit_checks.count; i++) {
+        const uint32_t target = nmethod->implicit_checks.items[i].target;
+        if (target < nmethod->info.code_size) {
+            draft->marks[target] |= NMR_BYTE_TARGET;
+        }
     }
-    if (row->failure == NULL) {
-        return take_instruction(draft, offset);
+    for (size_t at = 0;
+         nmethod->constants != NULL && at + sizeof(uint64_t) <= nmethod->constants_size;
+         at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, nmethod->constants + at, sizeof(word));
+        const uint32_t target = nmr_draft_offset(draft, word);
+        if (target != NMR_NO_OFFSET && (draft->marks[target] & NMR_BYTE_ROW) != 0) {
+            draft->marks[target] |= NMR_BYTE_TARGET;
+        }
     }
-    return add_hole(draft, offset, *cursor + 1 < draft->text_rows.count ? row[1].offset : size,
-                    row->failure);
+}
+
+static bool passed_over_target(const nmr_draft *draft) {
+    const nmr_nmethod *nmethod = draft->nmethod;
+    for (size_t i = 0; i < nmethod->holes.count; i++) {
+        const nmr_hole *hole = &nmethod->holes.items[i];
+        for (uint32_t j = 1; j < hole->size && hole->reason != patch_record; j++) {
+            if (is_certain(draft, hole->offset + j)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 void nmr_find_instructions(nmr_draft *draft) {
-    const nmr_nmethod *nmethod = draft->nmethod;
-    size_t cursor = 0;
-    draft->marks[nmethod->stub_offset] |= NMR_BYTE_TARGET;
-    for (uint32_t offset = 0; offset < nmethod->info.code_size;) {
-        offset = step(draft, &cursor, offset);
+    const bool is_text = draft->form == NMR_FORM_TEXT;
+    draft->marks[draft->nmethod->stub_offset] |= NMR_BYTE_TARGET;
+    if (is_text) {
+        mark_indirect_targets(draft);
+    }
+    sweep(draft);
+    for (uint32_t i = 1; is_text && i < MOST_SWEEPS && passed_over_target(draft); i++) {
+        sweep(draft);
     }
 }

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "loader/nmethod.h"
 #include "loader/read/frame/facts.h"
+#include "loader/read/text/column.h"
 
 enum {
     NMR_HEX_UNIT = 4,
@@ -60,6 +61,9 @@ typedef struct nmr_text_row {
     nmr_text text;
     uint64_t line;
     const char *failure; /* why it could not be rebuilt; else NULL */
+    nmr_byte_column column;
+    bool precedes_elision;
+    bool loses_step; /* the disassembler may have gone on in the middle of an instruction */
 } nmr_text_row;
 
 /* A debug JVM's table of PcDescs. The last one is unfinished while `open`. */

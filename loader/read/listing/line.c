@@ -208,6 +208,9 @@ static bool read_listing_line(nmr_draft *draft, nmr_text line) {
     if (read_row(draft, text) || read_cut_row(draft, text) || read_continuation(draft, text)) {
         return true;
     }
+    if (nmr_read_elision(draft, text)) {
+        return true;
+    }
     check_refusals(draft, text);
     if ((draft->form == NMR_FORM_NONE && !draft->is_excerpt && nmr_read_size_rows(draft, text)) ||
         read_label(draft, text) || read_method_line(draft, text)) {

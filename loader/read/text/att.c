@@ -28,9 +28,8 @@ static const struct suffix {
     uint8_t x87_integer;
     uint8_t x87_real;
 } suffixes[] = {
-    {"ll", 0, 8, 0}, {"l", 4, 4, 8},  {"q", 8, 8, 0},  {"b", 1, 0, 0},
-    {"w", 2, 2, 0},  {"x", 16, 0, 0}, {"y", 32, 0, 0}, {"z", 64, 0, 0},
-    {"s", 0, 2, 4},  {"t", 0, 0, 10},
+    {"ll", 0, 8, 0}, {"l", 4, 4, 8},  {"q", 8, 8, 0},  {"b", 1, 0, 0}, {"w", 2, 2, 0},
+    {"x", 16, 0, 0}, {"y", 32, 0, 0}, {"z", 64, 0, 0}, {"s", 0, 2, 4}, {"t", 0, 0, 10},
 };
 
 /* Their suffix is the size of the register, and says nothing of the memory operand. */

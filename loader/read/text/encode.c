@@ -144,7 +144,9 @@ static ZydisEncoderRequest request_of(const job *work, const choice *chosen) {
                                  : ZYDIS_ENCODABLE_ENCODING_LEGACY | ZYDIS_ENCODABLE_ENCODING_VEX,
         .mnemonic = statement->mnemonic,
         .prefixes = statement->prefixes,
-        .evex = {.zeroing_mask = statement->zeroing, .rounding = statement->rounding, .sae = statement->suppresses_exceptions},
+        .evex = {.zeroing_mask = statement->zeroing,
+                 .rounding = statement->rounding,
+                 .sae = statement->suppresses_exceptions},
     };
     for (size_t i = 0; i < statement->term_count; i++) {
         request.operands[request.operand_count++] = operand_of(work, &statement->terms[i], chosen);
@@ -222,19 +224,35 @@ static void lengthen(const job *work, const ZydisDecodedInstruction *decoded, co
         /* A REX prefix that changes nothing. */
         if (has_byte_operand(work->statement)) {
             insert(result, at, 0x40);
-        } else if (moves_stack && term_of_kind(work->statement, NMR_TERM_MEMORY) != NULL) {
+        } else if ((moves_stack && term_of_kind(work->statement, NMR_TERM_MEMORY) != NULL) ||
+                   decoded->mnemonic == ZYDIS_MNEMONIC_STOSB) {
             insert(result, at, 0x48);
         }
     }
 }
 
-static bool reads_back(const job *work, const code *result) {
+static bool read_bytes(nmr_encoder *encoder, const uint8_t *bytes, size_t length, uint64_t address,
+                       nmr_statement *statement) {
     char text[NMR_DISASSEMBLY_SIZE];
+    return nmr_disassemble(encoder->checker, bytes, length, address, text) == length &&
+           nmr_parse_statement(&encoder->vocabulary, NMR_SYNTAX_ATT, nmr_text_of(text), statement);
+}
+
+static bool reads_back(const job *work, const code *result) {
     nmr_statement read;
-    return nmr_disassemble(work->encoder->checker, result->bytes, result->length, work->address,
-                           text) == result->length &&
-           nmr_parse_statement(&work->encoder->vocabulary, NMR_SYNTAX_ATT, nmr_text_of(text), &read) &&
+    return read_bytes(work->encoder, result->bytes, result->length, work->address, &read) &&
            nmr_statements_agree(work->statement, &read);
+}
+
+bool nmr_same_meaning(nmr_encoder *encoder, const uint8_t *first, const uint8_t *second,
+                      uint32_t length) {
+    nmr_statement a;
+    nmr_statement b;
+    return memcmp(first, second, length) == 0 ||
+           (read_bytes(encoder, first, length, 0, &a) &&
+            read_bytes(encoder, second, length, 0, &b) &&
+            (nmr_statements_agree(&a, &b) ||
+             (a.mnemonic == ZYDIS_MNEMONIC_NOP && b.mnemonic == ZYDIS_MNEMONIC_NOP)));
 }
 
 static bool try_choice(const job *work, const choice *chosen, code *result) {
@@ -340,4 +358,14 @@ bool nmr_encode(nmr_encoder *encoder, const nmr_statement *statement, uint64_t a
     }
     memcpy(bytes, result.bytes, length);
     return true;
+}
+
+uint32_t nmr_encodable_lengths(nmr_encoder *encoder, const nmr_statement *statement,
+                               uint64_t address) {
+    uint32_t lengths = 0;
+    for (uint32_t length = 1; length <= NMR_MAX_INSTRUCTION_SIZE; length++) {
+        uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE];
+        lengths |= (uint32_t)nmr_encode(encoder, statement, address, length, bytes) << length;
+    }
+    return lengths;
 }

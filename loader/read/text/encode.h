@@ -22,4 +22,12 @@ void nmr_encoder_close(nmr_encoder *encoder);
 bool nmr_encode(nmr_encoder *encoder, const nmr_statement *statement, uint64_t address,
                 uint32_t length, uint8_t *bytes);
 
+/* Bit n is set when the statement has an encoding of n bytes. */
+uint32_t nmr_encodable_lengths(nmr_encoder *encoder, const nmr_statement *statement,
+                               uint64_t address);
+
+/* Whether two encodings of one length read as the same statement. */
+bool nmr_same_meaning(nmr_encoder *encoder, const uint8_t *first, const uint8_t *second,
+                      uint32_t length);
+
 #endif

@@ -77,7 +77,8 @@ static bool is_symbol(nmr_text operand) {
            !nmr_contains(operand, "[") && !nmr_contains(operand, "%");
 }
 
-static bool take_operands(nmr_parser *parser, nmr_syntax syntax, nmr_text name, nmr_text as_written) {
+static bool take_operands(nmr_parser *parser, nmr_syntax syntax, nmr_text name,
+                          nmr_text as_written) {
     nmr_statement *statement = parser->statement;
     int64_t target = 0;
     if (is_branch(name)) {

@@ -20,8 +20,8 @@ static const struct {
     const char *text;
     ZydisRoundingMode mode;
 } roundings[] = {
-    {"rn-sae", ZYDIS_ROUNDING_MODE_RN}, {"rd-sae", ZYDIS_ROUNDING_MODE_RD},
-    {"ru-sae", ZYDIS_ROUNDING_MODE_RU}, {"rz-sae", ZYDIS_ROUNDING_MODE_RZ},
+    {"rn-sae", ZYDIS_ROUNDING_MODE_RN},   {"rd-sae", ZYDIS_ROUNDING_MODE_RD},
+    {"ru-sae", ZYDIS_ROUNDING_MODE_RU},   {"rz-sae", ZYDIS_ROUNDING_MODE_RZ},
     {"sae", ZYDIS_ROUNDING_MODE_INVALID},
 };
 
@@ -186,7 +186,7 @@ bool nmr_parser_name_string_instruction(nmr_parser *parser, nmr_text stem, uint3
         }
         size = size != 0 ? size : nmr_register_size(&statement->terms[i]);
     }
-    /* Old binutils prints a REX.W that the byte form ignores: `rex.W stos %al` stores bytes. */
+    /* The byte forms ignore REX.W: `rex.W stos %al` stores one byte at a time. */
     for (size_t i = 0; i < NMR_COUNT(string_instructions[kind].mnemonics); i++) {
         if (size == 1U << i) {
             statement->mnemonic = string_instructions[kind].mnemonics[i];

@@ -40,10 +40,10 @@ static const struct {
     const char *name;
     ZydisMnemonic mnemonic;
 } aliases[] = {
-    {"movabs", ZYDIS_MNEMONIC_MOV},   {"sal", ZYDIS_MNEMONIC_SHL},
-    {"wait", ZYDIS_MNEMONIC_FWAIT},   {"fucompi", ZYDIS_MNEMONIC_FUCOMIP},
+    {"movabs", ZYDIS_MNEMONIC_MOV},    {"sal", ZYDIS_MNEMONIC_SHL},
+    {"wait", ZYDIS_MNEMONIC_FWAIT},    {"fucompi", ZYDIS_MNEMONIC_FUCOMIP},
     {"fcompi", ZYDIS_MNEMONIC_FCOMIP}, {"retn", ZYDIS_MNEMONIC_RET},
-    {"loopz", ZYDIS_MNEMONIC_LOOPE},  {"loopnz", ZYDIS_MNEMONIC_LOOPNE},
+    {"loopz", ZYDIS_MNEMONIC_LOOPE},   {"loopnz", ZYDIS_MNEMONIC_LOOPNE},
     {"ud2a", ZYDIS_MNEMONIC_UD2},
 };
 
@@ -52,11 +52,22 @@ static const struct {
     const char *word;
     ZydisInstructionAttributes attribute;
 } prefix_words[] = {
-    {"lock", ZYDIS_ATTRIB_HAS_LOCK},          {"rep", ZYDIS_ATTRIB_HAS_REP},
-    {"repe", ZYDIS_ATTRIB_HAS_REP},           {"repz", ZYDIS_ATTRIB_HAS_REP},
-    {"repne", ZYDIS_ATTRIB_HAS_REPNE},        {"repnz", ZYDIS_ATTRIB_HAS_REPNE},
-    {"data16", ZYDIS_ATTRIB_HAS_OPERANDSIZE}, {"data32", ZYDIS_ATTRIB_HAS_OPERANDSIZE},
-    {"cs", 0}, {"ds", 0}, {"es", 0}, {"ss", 0}, {"rex", 0}, {"rex64", 0}, {"{evex}", 0}, {"{vex}", 0},
+    {"lock", ZYDIS_ATTRIB_HAS_LOCK},
+    {"rep", ZYDIS_ATTRIB_HAS_REP},
+    {"repe", ZYDIS_ATTRIB_HAS_REP},
+    {"repz", ZYDIS_ATTRIB_HAS_REP},
+    {"repne", ZYDIS_ATTRIB_HAS_REPNE},
+    {"repnz", ZYDIS_ATTRIB_HAS_REPNE},
+    {"data16", ZYDIS_ATTRIB_HAS_OPERANDSIZE},
+    {"data32", ZYDIS_ATTRIB_HAS_OPERANDSIZE},
+    {"cs", 0},
+    {"ds", 0},
+    {"es", 0},
+    {"ss", 0},
+    {"rex", 0},
+    {"rex64", 0},
+    {"{evex}", 0},
+    {"{vex}", 0},
     {"{vex3}", 0},
 };
 
@@ -65,7 +76,7 @@ static const ZydisMnemonic shifts[] = {
     ZYDIS_MNEMONIC_ROR, ZYDIS_MNEMONIC_RCL, ZYDIS_MNEMONIC_RCR,
 };
 
-static uint64_t key_of(nmr_text name) {
+uint64_t nmr_key_of_name(nmr_text name) {
     uint64_t key = 0;
     for (size_t i = 0; i < name.length; i++) {
         key = nmr_mix(key + (uint8_t)name.data[i] + 1);
@@ -77,21 +88,21 @@ bool nmr_vocabulary_init(nmr_vocabulary *vocabulary, nmr_arena *arena) {
     *vocabulary = (nmr_vocabulary){0};
     for (uint32_t i = 1; i <= ZYDIS_MNEMONIC_MAX_VALUE; i++) {
         const nmr_text name = nmr_text_of(ZydisMnemonicGetString((ZydisMnemonic)i));
-        (void)nmr_map_put(arena, &vocabulary->mnemonics, key_of(name), i);
+        (void)nmr_map_put(arena, &vocabulary->mnemonics, nmr_key_of_name(name), i);
     }
     for (size_t i = 0; i < NMR_COUNT(aliases); i++) {
-        (void)nmr_map_put(arena, &vocabulary->mnemonics, key_of(nmr_text_of(aliases[i].name)),
-                          aliases[i].mnemonic);
+        (void)nmr_map_put(arena, &vocabulary->mnemonics,
+                          nmr_key_of_name(nmr_text_of(aliases[i].name)), aliases[i].mnemonic);
     }
     for (uint32_t i = 1; i <= ZYDIS_REGISTER_MAX_VALUE; i++) {
         const nmr_text name = nmr_text_of(ZydisRegisterGetString((ZydisRegister)i));
-        (void)nmr_map_put(arena, &vocabulary->registers, key_of(name), i);
+        (void)nmr_map_put(arena, &vocabulary->registers, nmr_key_of_name(name), i);
     }
     return !arena->failed;
 }
 
 ZydisRegister nmr_register_named(const nmr_vocabulary *vocabulary, nmr_text name) {
-    return (ZydisRegister)nmr_map_get(&vocabulary->registers, key_of(name));
+    return (ZydisRegister)nmr_map_get(&vocabulary->registers, nmr_key_of_name(name));
 }
 
 static ZydisMnemonic look_up(const nmr_vocabulary *vocabulary, const char *stem, nmr_text rest) {
@@ -104,7 +115,7 @@ static ZydisMnemonic look_up(const nmr_vocabulary *vocabulary, const char *stem,
         name[i] = *(i < length ? &stem[i] : &rest.data[i - length]);
     }
     return (ZydisMnemonic)nmr_map_get(&vocabulary->mnemonics,
-                                      key_of((nmr_text){name, length + rest.length}));
+                                      nmr_key_of_name((nmr_text){name, length + rest.length}));
 }
 
 static ZydisMnemonic conditional_named(const nmr_vocabulary *vocabulary, nmr_text name) {

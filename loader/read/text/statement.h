@@ -53,6 +53,8 @@ typedef struct nmr_vocabulary {
 
 bool nmr_vocabulary_init(nmr_vocabulary *vocabulary, nmr_arena *arena);
 
+uint64_t nmr_key_of_name(nmr_text name);
+
 /* ZYDIS_REGISTER_NONE for any other word. */
 ZydisRegister nmr_register_named(const nmr_vocabulary *vocabulary, nmr_text name);
 
