@@ -195,6 +195,8 @@ typedef struct nmr_gaps {
     uint32_t implicit_check_alignment;
     nmr_presence handler_table; /* whether the real nmethod has one; no text gives its entries */
     bool lacks_relocations;     /* wholly, as bare bytes do */
+    /* The code that builds the frame. `verified_entry` is then only where analysis begins. */
+    bool lacks_entry;
 } nmr_gaps;
 
 struct nmr_nmethod {

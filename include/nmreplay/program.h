@@ -32,6 +32,7 @@ typedef struct nmr_nmethod_info {
     int32_t osr_bci;    /* where an OSR nmethod is entered; -1 when unknown, and for any other */
     bool complete;      /* a header and all of the main code */
     const char *defect; /* why it is not complete; else NULL */
+    bool damaged;       /* the defect is worse than missing code, so it cannot be run at all */
     uint64_t address;   /* of the first instruction; offsets count from here */
     uint32_t code_size; /* main and stub code */
     const char *file;

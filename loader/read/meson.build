@@ -1,5 +1,6 @@
 sources += files(
   '../nmethod.c',
+  'code/compiler.c',
   'code/entries.c',
   'code/place.c',
   'code/sweep.c',

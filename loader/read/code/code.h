@@ -11,6 +11,9 @@ void nmr_find_instructions(nmr_draft *draft);
 /* Moves each note from its row to its exact offset. */
 void nmr_place_notes(nmr_draft *draft);
 
+/* Sets the compiler and the tier, where they are unknown and the code shows them clearly. */
+void nmr_find_compiler(nmr_draft *draft);
+
 /* Recovers what went with the labels that were not printed. */
 void nmr_find_entries(nmr_draft *draft);
 

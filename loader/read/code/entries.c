@@ -9,6 +9,7 @@ enum {
     LONGEST_CACHE_CHECK = 10,
     FIRST_PROFILED_TIER = 2,
     LAST_PROFILED_TIER = 3,
+    C2_TIER = 4,
 };
 
 static bool is_gpr(const nmr_operand *operand, nmr_gpr gpr) {
@@ -17,6 +18,13 @@ static bool is_gpr(const nmr_operand *operand, nmr_gpr gpr) {
 
 static bool is_on(const nmr_instruction *instruction, ZydisMnemonic mnemonic, nmr_gpr gpr) {
     return instruction->mnemonic == mnemonic && is_gpr(&instruction->operands[0], gpr);
+}
+
+static bool is_stack_bang(const nmr_instruction *instruction) {
+    const nmr_operand *target = &instruction->operands[0];
+    return instruction->mnemonic == ZYDIS_MNEMONIC_MOV && target->kind == NMR_OPERAND_MEMORY &&
+           target->base == NMR_RSP && target->value < 0 &&
+           is_gpr(&instruction->operands[1], NMR_RAX);
 }
 
 static uint32_t skip_nops(const nmr_draft *draft, uint32_t offset) {
@@ -49,13 +57,23 @@ static void find_method_entries(nmr_draft *draft) {
     nmr_nmethod *nmethod = draft->nmethod;
     const uint32_t first = skip_nops(draft, 0);
     const uint32_t check_end = cache_check_end(draft, first);
+    nmr_instruction instruction;
+    const bool builds_frame =
+        nmr_draft_instruction(draft, first, &instruction) && is_stack_bang(&instruction);
+    if (nmethod->verified_entry == NMR_NO_OFFSET && !builds_frame &&
+        (draft->lengths[0] == 0 || (draft->lacks_start && check_end == NMR_NO_OFFSET))) {
+        nmethod->gaps.lacks_entry = true;
+        nmethod->verified_entry = nmethod->instructions.count > 0 ? nmethod->instructions.items[0] : 0;
+        return;
+    }
     if (nmethod->verified_entry == NMR_NO_OFFSET) {
         const uint32_t entry = check_end != NMR_NO_OFFSET ? skip_nops(draft, check_end) : 0;
         nmethod->verified_entry = entry < nmethod->info.code_size ? entry : 0;
     }
     if (nmethod->unverified_entry == nmethod->verified_entry) {
         nmethod->unverified_entry = NMR_NO_OFFSET;
-    } else if (nmethod->unverified_entry == NMR_NO_OFFSET && first < nmethod->verified_entry) {
+    } else if (nmethod->unverified_entry == NMR_NO_OFFSET && first < nmethod->verified_entry &&
+               draft->lengths[first] > 0 && (!draft->lacks_start || check_end != NMR_NO_OFFSET)) {
         nmethod->unverified_entry = first;
     }
 }
@@ -65,21 +83,15 @@ static void find_receiver(nmr_draft *draft) {
     nmr_nmethod *nmethod = draft->nmethod;
     const nmr_nmethod_info *info = &nmethod->info;
     if (nmethod->receiver != NMR_PRESENCE_UNKNOWN || info->compiler == NMR_COMPILER_NATIVE ||
-        draft->lengths[0] == 0) {
+        draft->lengths[0] == 0 || nmethod->gaps.lacks_entry) {
         return;
     }
     if (nmethod->unverified_entry != NMR_NO_OFFSET) {
         nmethod->receiver = NMR_PRESENCE_YES;
-    } else if (!info->osr || info->compiler == NMR_COMPILER_C1) {
+    } else if ((!info->osr || info->compiler == NMR_COMPILER_C1) &&
+               (!draft->is_excerpt || info->signature != NULL)) {
         nmethod->receiver = NMR_PRESENCE_NO;
     }
-}
-
-static bool is_stack_bang(const nmr_instruction *instruction) {
-    const nmr_operand *target = &instruction->operands[0];
-    return instruction->mnemonic == ZYDIS_MNEMONIC_MOV && target->kind == NMR_OPERAND_MEMORY &&
-           target->base == NMR_RSP && target->value < 0 &&
-           is_gpr(&instruction->operands[1], NMR_RAX);
 }
 
 /* C1 builds the frame a second time at its OSR entry: stack bangs, then `push rbp`. */
@@ -132,6 +144,22 @@ static uint32_t osr_entry(const nmr_draft *draft) {
         return after_breakpoint(draft);
     default:
         return draft->nmethod->verified_entry;
+    }
+}
+
+/* With no header to say so, an OSR entry that is found shows that the nmethod has one. */
+static void detect_osr(nmr_draft *draft) {
+    nmr_nmethod_info *info = &draft->nmethod->info;
+    if (info->compiler == NMR_COMPILER_C1) {
+        info->osr |= second_prologue(draft) != NMR_NO_OFFSET;
+    } else if (info->compiler == NMR_COMPILER_C2 || info->compiler == NMR_COMPILER_UNKNOWN) {
+        nmr_instruction first;
+        if (nmr_draft_instruction(draft, after_breakpoint(draft), &first) &&
+            (is_stack_bang(&first) || (first.gprs_written >> NMR_RSP & 1) != 0)) {
+            info->osr = true;
+            info->compiler = NMR_COMPILER_C2;
+            info->tier = C2_TIER;
+        }
     }
 }
 
@@ -205,8 +233,11 @@ void nmr_find_entries(nmr_draft *draft) {
     nmr_nmethod *nmethod = draft->nmethod;
     const nmr_nmethod_info *info = &nmethod->info;
     find_method_entries(draft);
+    if (draft->is_excerpt && !nmethod->gaps.lacks_entry) {
+        detect_osr(draft);
+    }
     find_receiver(draft);
-    if (info->osr) {
+    if (info->osr && !nmethod->gaps.lacks_entry) {
         nmethod->osr_entry = osr_entry(draft);
     }
     if (info->compiler != NMR_COMPILER_NATIVE) {

@@ -26,9 +26,6 @@ static void read_compiler(nmr_text line, nmr_header *header) {
         header->tier = (int32_t)level;
     }
     header->osr = nmr_text_equals(kind, "osr");
-    /* Only the task's own elements give the bci in some releases. */
-    const int64_t bci = number(line, " osr_bci='", -1);
-    header->osr_bci = bci >= 0 && bci <= UINT16_MAX ? (int32_t)bci : -1;
 }
 
 /* Up to JDK 22 the null check table ends the nmethod, and the element names each table it has. */
@@ -59,4 +56,13 @@ bool nmr_parse_element(nmr_text line, nmr_element *element) {
     read_tables(line, element);
     return element->code_address != 0 && nmr_take_token(&method, &element->holder) &&
            nmr_take_token(&method, &element->name) && nmr_take_token(&method, &element->signature);
+}
+
+bool nmr_parse_osr_task(nmr_text line, nmr_osr_task *task) {
+    if (!nmr_text_starts_with(line, "<task_queued ")) {
+        return false;
+    }
+    const int64_t bci = number(line, " osr_bci='", -1);
+    *task = (nmr_osr_task){.id = number(line, " compile_id='", -1), .bci = (int32_t)bci};
+    return bci >= 0 && bci <= UINT16_MAX;
 }

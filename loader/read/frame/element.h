@@ -18,4 +18,12 @@ typedef struct nmr_element {
 
 bool nmr_parse_element(nmr_text line, nmr_element *element);
 
+typedef struct nmr_osr_task {
+    int64_t id;
+    int32_t bci;
+} nmr_osr_task;
+
+/* A `<task_queued .../>` that is for an OSR compile. */
+bool nmr_parse_osr_task(nmr_text line, nmr_osr_task *task);
+
 #endif

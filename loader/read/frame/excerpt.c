@@ -111,6 +111,7 @@ void nmr_excerpt_add_line(nmr_excerpt *excerpt, nmr_held_line line) {
         excerpt->closed = excerpt->row_count > 0;
         drop_lead(excerpt);
     } else if (is_lead(text)) {
+        excerpt->leads_entry |= nmr_contains(text, "(sp of caller)");
         hold(excerpt, stripped);
     } else if (follows_row && (text.data[0] == ';' || is_labelled_row(text))) {
         const bool is_leading = excerpt->leads_method;

@@ -31,6 +31,7 @@ typedef struct nmr_excerpt {
     nmr_opening opening;
     uint64_t line; /* that opened it */
     nmr_stated_facts facts;
+    uint32_t clues;
 
     size_t row_count;
     uint64_t first_address;

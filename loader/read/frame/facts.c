@@ -34,14 +34,27 @@ static const struct {
     {"# Java VM:", " linux-amd64", {.os = "linux", .compressed_oops = "false"}},
     {"# Java VM:", " windows-amd64", {.os = "windows", .compressed_oops = "false"}},
     {"# Java VM:", " compressed oops", {.compressed_oops = "true"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:+UseSerialGC", {.gc = "serial"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:+UseParallelGC", {.gc = "parallel"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:+UseConcMarkSweepGC", {.gc = "cms"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:+UseG1GC", {.gc = "g1"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:+UseShenandoahGC", {.gc = "shenandoah"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:+UseZGC", {.gc = "z"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:+UseCompressedOops", {.compressed_oops = "true"}},
-    {"-XX:+PrintCommandLineFlags", "-XX:-UseCompressedOops", {.compressed_oops = "false"}},
+    {" JRE (", " for linux-amd64", {.os = "linux"}},
+    {" JRE (", " for windows-amd64", {.os = "windows"}},
+};
+
+/* What shows that a line holds the flags of the JVM that printed the code. */
+static const char *const command_line_marks[] = {
+    "-XX:+PrintCommandLineFlags", "-XX:+LogCompilation", "# VM options:", "Command Line:", "jvm_args:",
+};
+
+static const struct {
+    const char *flag;
+    nmr_stated_facts facts;
+} flags[] = {
+    {"-XX:+UseSerialGC", {.gc = "serial"}},
+    {"-XX:+UseParallelGC", {.gc = "parallel"}},
+    {"-XX:+UseConcMarkSweepGC", {.gc = "cms"}},
+    {"-XX:+UseG1GC", {.gc = "g1"}},
+    {"-XX:+UseShenandoahGC", {.gc = "shenandoah"}},
+    {"-XX:+UseZGC", {.gc = "z"}},
+    {"-XX:+UseCompressedOops", {.compressed_oops = "true"}},
+    {"-XX:-UseCompressedOops", {.compressed_oops = "false"}},
 };
 
 /* The version comes right after `before`, on a line that has the context. */
@@ -53,6 +66,8 @@ static const struct {
     {"java version \"", "version \""},
     {"Runtime Environment", "(build "},
     {"[gc,init", "] Version: "},
+    {"-amd64 JRE (", " JRE ("},
+    {"# VM version: JDK ", "JDK "},
 };
 
 /* The first row that applies wins. `since` is the oldest JDK that can have the mark. */
@@ -72,9 +87,13 @@ static const struct jdk_mark {
     {NMR_CLUE_POST_CALL_NOP, 19, NULL, "21", "a relocated nop after a call"},
     {NMR_CLUE_NULLPTR, 20, NULL, "21", "the spelling of null"},
     {0, 21, "StubRoutines (* stubs)", "21", "the spelling of stub names"},
+    {NMR_CLUE_METHOD_WITHOUT_POINTER, OLDEST_JDK, NULL, "7", "a method printed with no address"},
     {NMR_CLUE_MUTABLE_OOP_MAP, OLDEST_JDK, NULL, "8", "the spelling of oop maps"},
     {NMR_CLUE_UNSPACED_OOP_MAP, 9, NULL, "11", "the spelling of oop maps"},
+    {NMR_CLUE_RANGE_LINE, 9, NULL, "11", "the line that opens the listing"},
+    {NMR_CLUE_DECODING_LINE, OLDEST_JDK, NULL, "8", "the line that opens the listing"},
     {NMR_CLUE_SCOPES_DATA, OLDEST_JDK, NULL, "17", "a size table with no immutable data"},
+    {NMR_CLUE_BYTECODE_WITHOUT_FLAGS, OLDEST_JDK, NULL, "8", "the spelling of bytecodes"},
 };
 
 static const struct {
@@ -107,6 +126,28 @@ static const char *either(const char *first, const char *second) {
     return first != NULL ? first : second;
 }
 
+static void state(nmr_stated_facts *facts, const nmr_stated_facts *stated) {
+    facts->gc = either(stated->gc, facts->gc);
+    facts->os = either(stated->os, facts->os);
+    facts->compressed_oops = either(stated->compressed_oops, facts->compressed_oops);
+}
+
+/* Of two flags that disagree, the JVM takes the later. */
+static void read_flags(nmr_stated_facts *facts, nmr_text line) {
+    bool is_command_line = false;
+    for (size_t i = 0; i < NMR_COUNT(command_line_marks); i++) {
+        is_command_line |= nmr_contains(line, command_line_marks[i]);
+    }
+    nmr_text word;
+    while (is_command_line && nmr_take_token(&line, &word)) {
+        for (size_t i = 0; i < NMR_COUNT(flags); i++) {
+            if (nmr_text_equals(word, flags[i].flag)) {
+                state(facts, &flags[i].facts);
+            }
+        }
+    }
+}
+
 void nmr_read_stated_facts(nmr_stated_facts *facts, nmr_text line) {
     read_version(facts, line);
     bool in_context = false;
@@ -115,11 +156,11 @@ void nmr_read_stated_facts(nmr_stated_facts *facts, nmr_text line) {
             in_context = nmr_contains(line, statements[i].context);
         }
         if (in_context && nmr_contains(line, statements[i].phrase)) {
-            const nmr_stated_facts *stated = &statements[i].facts;
-            facts->gc = either(stated->gc, facts->gc);
-            facts->os = either(stated->os, facts->os);
-            facts->compressed_oops = either(stated->compressed_oops, facts->compressed_oops);
+            state(facts, &statements[i].facts);
         }
+    }
+    if (nmr_contains(line, "-XX:")) {
+        read_flags(facts, line);
     }
 }
 

@@ -24,6 +24,10 @@ typedef enum nmr_clue {
     NMR_CLUE_UNSPACED_OOP_MAP = 1 << 6,
     NMR_CLUE_FIRST_ARGUMENT_RSI = 1 << 7,
     NMR_CLUE_FIRST_ARGUMENT_RDX = 1 << 8,
+    NMR_CLUE_METHOD_WITHOUT_POINTER = 1 << 9,
+    NMR_CLUE_DECODING_LINE = 1 << 10,
+    NMR_CLUE_RANGE_LINE = 1 << 11,
+    NMR_CLUE_BYTECODE_WITHOUT_FLAGS = 1 << 12,
 } nmr_clue;
 
 /* Learns from a line outside any listing. A later statement replaces an earlier one. */

@@ -121,7 +121,7 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer) {
         .index = framer->count,
         .id = header->id,
         .compiler = header->compiler,
-        .tier = header->tier,
+        .tier = header->compiler != NMR_COMPILER_UNKNOWN ? header->tier : 0,
         .osr = header->osr,
         .osr_bci = header->osr_bci,
         .file = framer->lines.name,
@@ -152,6 +152,7 @@ typedef struct listing_progress {
     uint64_t end;
     bool has_code;
     bool has_label;
+    uint32_t clues;
     bool names_method;
 } listing_progress;
 
@@ -167,6 +168,7 @@ static void await_code(nmr_framer *framer, listing_progress *progress, nmr_held_
     nmr_text rest = nmr_strip_margin(line.text);
     uint64_t address = 0;
     note_size_table(progress, line.text);
+    progress->clues |= nmr_opener_of(line.text) == NMR_OPENS_METHOD ? nmr_opener_clue(line.text) : 0;
     progress->has_label |= nmr_is_entry_label(line.text);
     if (nmr_take_row(&rest, &address) && address >= progress->begin && address < progress->end) {
         progress->has_code = true;
@@ -211,6 +213,9 @@ static bool read_sized(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_e
             nmr_draft_read_line(draft, line.text, line.number);
         }
         read_log_line(framer, line.text);
+    }
+    if (draft != NULL) {
+        draft->clues |= progress.clues;
     }
     /* A later run of the JVM may use the same id for other code. */
     if (progress.has_code && framer->opto_line < header_line) {

@@ -28,6 +28,16 @@ static bool is_listing(const nmr_gatherer *gatherer, const nmr_excerpt *excerpt)
            (!gatherer->saw_listing && excerpt->row_count >= FEWEST_BARE_ROWS);
 }
 
+static void find_osr_bci(const nmr_gatherer *gatherer, nmr_header *header) {
+    const size_t room = NMR_COUNT(gatherer->osr_tasks);
+    for (size_t i = 1; i <= room && i <= gatherer->osr_task_count; i++) {
+        const nmr_osr_task *task = &gatherer->osr_tasks[(gatherer->osr_task_count - i) % room];
+        if (header->osr && header->osr_bci < 0 && task->id == header->id) {
+            header->osr_bci = task->bci;
+        }
+    }
+}
+
 /* Ends the open excerpt and opens another. Says whether the one that ended is a listing. */
 static bool turn(nmr_gatherer *gatherer, bool passes_lead) {
     nmr_excerpt *ended = open_excerpt(gatherer);
@@ -44,6 +54,7 @@ static bool turn(nmr_gatherer *gatherer, bool passes_lead) {
     gatherer->saw_listing |= ended->opening != NMR_OPENED_BY_ROWS;
     gatherer->in_blob = false;
     nmr_name_excerpt(ended);
+    find_osr_bci(gatherer, &ended->header);
     return true;
 }
 
@@ -107,6 +118,14 @@ static bool gather_row(nmr_gatherer *gatherer, nmr_held_line line, uint64_t addr
     return found;
 }
 
+/* JDK 8 gives the bci of an OSR compile only when it queues the task. */
+static void note_osr_task(nmr_gatherer *gatherer, nmr_text line) {
+    nmr_osr_task task;
+    if (nmr_parse_osr_task(line, &task)) {
+        gatherer->osr_tasks[gatherer->osr_task_count++ % NMR_COUNT(gatherer->osr_tasks)] = task;
+    }
+}
+
 bool nmr_gather_line(nmr_gatherer *gatherer, nmr_held_line line, const nmr_stated_facts *facts) {
     nmr_excerpt *excerpt = open_excerpt(gatherer);
     const nmr_text text = nmr_strip_margin(line.text);
@@ -129,11 +148,14 @@ bool nmr_gather_line(nmr_gatherer *gatherer, nmr_held_line line, const nmr_state
     if (is_title && opener != NMR_ENDS_CODE) {
         nmr_excerpt_set_title(excerpt, text);
     } else if (opener != NMR_OPENS_NOTHING) {
-        return gather_opener(gatherer, opener, line.number);
+        const bool found = gather_opener(gatherer, opener, line.number);
+        open_excerpt(gatherer)->clues |= opener == NMR_OPENS_METHOD ? nmr_opener_clue(text) : 0;
+        return found;
     } else if (nmr_excerpt_take_element(excerpt, text)) {
         excerpt->closed = true;
         return turn(gatherer, true);
     } else {
+        note_osr_task(gatherer, text);
         nmr_excerpt_add_line(excerpt, line);
     }
     return false;

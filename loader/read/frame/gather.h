@@ -5,6 +5,10 @@
 #include "loader/read/frame/excerpt.h"
 #include "loader/read/frame/opener.h"
 
+enum {
+    NMR_REMEMBERED_TASKS = 64,
+};
+
 /* Start with all zero. */
 typedef struct nmr_gatherer {
     nmr_excerpt excerpts[2]; /* the one that is open, and the one that ended last */
@@ -13,6 +17,8 @@ typedef struct nmr_gatherer {
     bool in_region;
     bool awaits_title;
     bool in_blob;
+    nmr_osr_task osr_tasks[NMR_REMEMBERED_TASKS]; /* a ring of the latest */
+    size_t osr_task_count;
 } nmr_gatherer;
 
 /* Each of these says whether a listing has ended, which `nmr_gathered` then gives. */

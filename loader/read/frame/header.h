@@ -14,7 +14,7 @@ typedef struct nmr_header {
     nmr_text rest; /* of the line, where a flattened listing has its size table */
     int64_t id;
     nmr_compiler compiler;
-    int32_t tier;
+    int32_t tier; /* the highest that it may be, where the compiler is unknown */
     bool osr;
     int32_t osr_bci; /* -1 when unknown */
     bool cut; /* it stops short, so its name and numbers are not to be trusted */

@@ -1,6 +1,7 @@
 /* The lines, other than `Compiled method`, that announce code or say that it has ended. */
 #include "loader/read/frame/opener.h"
 
+#include "loader/read/frame/facts.h"
 #include "loader/read/scan.h"
 
 /* The first row that applies wins. */
@@ -43,6 +44,10 @@ nmr_opener nmr_opener_of(nmr_text line) {
         return NMR_OPENS_METHOD;
     }
     return range_opener(line);
+}
+
+uint32_t nmr_opener_clue(nmr_text line) {
+    return nmr_contains(line, openers[0].start) ? NMR_CLUE_DECODING_LINE : NMR_CLUE_RANGE_LINE;
 }
 
 /* `c2, level 4, X::add, version 2, compile id 561`, or `[0x1:0x2] in X::add[Falcon]`. */

@@ -15,6 +15,9 @@ typedef enum nmr_opener {
 
 nmr_opener nmr_opener_of(nmr_text line);
 
+/* The nmr_clue of a line that opens a method. */
+uint32_t nmr_opener_clue(nmr_text line);
+
 /* Takes from the title of a hot region what it has: the method, compiler, tier and id. */
 void nmr_parse_region_title(nmr_text line, nmr_header *header);
 

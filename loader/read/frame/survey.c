@@ -66,6 +66,9 @@ void nmr_name_excerpt(nmr_excerpt *excerpt) {
         *header = excerpt->has_element ? *header : unknown;
         header->method = printed;
     }
+    if (header->compiler == NMR_COMPILER_UNKNOWN) {
+        header->tier = NMR_HIGHEST_TIER;
+    }
     if (header->method.length == 0) {
         header->method = outermost_frame(excerpt);
     }
@@ -179,11 +182,11 @@ static void check_ends(const code_survey *survey, nmr_draft *draft) {
                              (excerpt->has_element && !excerpt->has_stub_code &&
                               excerpt->element.stub_address > excerpt->last_address + 1);
     if (excerpt->opening == NMR_OPENED_BY_REGION) {
-        nmr_draft_defect(draft, excerpt->line, "perfasm prints only the hot part of the code");
+        nmr_draft_lack(draft, excerpt->line, "perfasm prints only the hot part of the code");
     } else if (!excerpt->has_start) {
-        nmr_draft_defect(draft, excerpt->line, "the listing lacks the start of the code");
+        nmr_draft_lack(draft, excerpt->line, "the listing lacks the start of the code");
     } else if (!has_end || stops_early) {
-        nmr_draft_defect(draft, last_line, "the listing stops before the end of the code");
+        nmr_draft_lack(draft, last_line, "the listing stops before the end of the code");
     }
 }
 
@@ -209,6 +212,8 @@ void nmr_read_excerpt(const nmr_excerpt *excerpt, nmr_draft *draft) {
     }
     reach(&survey, survey.target);
     check_ends(&survey, draft);
+    draft->lacks_start = !excerpt->has_start;
+    draft->clues |= excerpt->clues;
     const uint64_t rows_end = excerpt->last_address + last_row_size(&survey);
     survey.extent.address = survey.lowest;
     survey.extent.end = survey.highest < rows_end ? rows_end : survey.highest + 1;

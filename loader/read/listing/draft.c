@@ -87,19 +87,33 @@ void nmr_draft_free(nmr_draft *draft) {
     }
 }
 
-void nmr_draft_defect(nmr_draft *draft, uint64_t line, const char *format, ...) {
+__attribute__((format(printf, 3, 0))) static void
+set_defect(nmr_draft *draft, uint64_t line, const char *format, va_list arguments) {
     nmr_nmethod_info *info = &draft->nmethod->info;
-    if (!info->complete) {
-        return;
-    }
     char message[NMR_ERROR_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
     (void)vsnprintf(message, sizeof(message), format, arguments);
-    va_end(arguments);
     info->complete = false;
     info->defect = nmr_arena_string(&draft->nmethod->arena, message);
     info->defect_line = line;
+}
+
+void nmr_draft_lack(nmr_draft *draft, uint64_t line, const char *format, ...) {
+    if (draft->nmethod->info.complete) {
+        va_list arguments;
+        va_start(arguments, format);
+        set_defect(draft, line, format, arguments);
+        va_end(arguments);
+    }
+}
+
+void nmr_draft_defect(nmr_draft *draft, uint64_t line, const char *format, ...) {
+    if (!draft->nmethod->info.damaged) {
+        va_list arguments;
+        va_start(arguments, format);
+        set_defect(draft, line, format, arguments);
+        va_end(arguments);
+        draft->nmethod->info.damaged = true;
+    }
 }
 
 uint32_t nmr_draft_offset(const nmr_draft *draft, uint64_t address) {
@@ -113,7 +127,22 @@ static void close_constants(nmr_draft *draft) {
     if (draft->constants_read >= nmethod->constants_size) {
         nmethod->constants = draft->constants;
     } else if (draft->constants_read > 0) {
-        nmr_draft_defect(draft, draft->last_line, "part of the constant pool is missing");
+        nmr_draft_lack(draft, draft->last_line, "part of the constant pool is missing");
+    }
+}
+
+static void decode(nmr_draft *draft) {
+    const uint32_t size = draft->nmethod->info.code_size;
+    draft->lengths = NMR_NEW_ARRAY(&draft->scratch, uint8_t, (size_t)size + 1);
+    if (draft->lengths == NULL) {
+        return;
+    }
+    nmr_find_instructions(draft);
+    nmr_place_notes(draft);
+    if (draft->form != NMR_FORM_RAW) {
+        nmr_find_compiler(draft);
+        nmr_find_entries(draft);
+        nmr_apply_debug_tables(draft);
     }
 }
 
@@ -133,25 +162,15 @@ void nmr_draft_close(nmr_draft *draft) {
                          "JDK 12 or older without hsdis");
     }
     close_constants(draft);
-}
-
-static void decode(nmr_draft *draft) {
-    const uint32_t size = draft->nmethod->info.code_size;
-    draft->lengths = NMR_NEW_ARRAY(&draft->scratch, uint8_t, (size_t)size + 1);
-    if (draft->lengths == NULL) {
-        return;
-    }
-    nmr_find_instructions(draft);
-    nmr_place_notes(draft);
-    if (draft->form != NMR_FORM_RAW) {
-        nmr_find_entries(draft);
-        nmr_apply_debug_tables(draft);
+    /* The choice between nmethods needs the tier, which only the code tells here. */
+    if (draft->is_excerpt && draft->code != NULL) {
+        decode(draft);
     }
 }
 
 nmr_nmethod *nmr_draft_finish(nmr_draft *draft, nmr_error *error) {
     nmr_nmethod *nmethod = draft->nmethod;
-    if (draft->code != NULL) {
+    if (draft->code != NULL && draft->lengths == NULL) {
         decode(draft);
     }
     if (nmethod->verified_entry == NMR_NO_OFFSET) {

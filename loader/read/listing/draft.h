@@ -81,7 +81,8 @@ typedef struct nmr_draft {
     uint64_t line;      /* being read */
     uint64_t last_line; /* that belonged to the listing */
     bool has_size_table;
-    bool is_excerpt; /* its extent was worked out from its rows */
+    bool is_excerpt;  /* its extent was worked out from its rows */
+    bool lacks_start; /* nothing says that its first row is the first of the nmethod */
     bool ended; /* the closing tag was seen */
 
     uint8_t *code;
@@ -119,7 +120,11 @@ void nmr_draft_close(nmr_draft *draft);
 nmr_nmethod *nmr_draft_finish(nmr_draft *draft, nmr_error *error);
 void nmr_draft_free(nmr_draft *draft);
 
-/* Makes the nmethod incomplete. The first defect is the one that is kept. */
+/* Makes the nmethod incomplete for want of code, which leaves the rest fit to run. */
+void nmr_draft_lack(nmr_draft *draft, uint64_t line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Makes it incomplete and unfit to run. The first defect is kept, and outranks any lack. */
 void nmr_draft_defect(nmr_draft *draft, uint64_t line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

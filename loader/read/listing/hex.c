@@ -124,7 +124,7 @@ void nmr_read_hex_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
         row->pending && offset - row->offset <= ROW_SIZE ? row->line : draft->line;
     const uint32_t known = settle(draft, offset);
     if (known < offset && known < draft->nmethod->stub_offset) {
-        nmr_draft_defect(draft, line, "the bytes from +0x%x to +0x%x are missing or damaged", known,
+        nmr_draft_lack(draft, line, "the bytes from +0x%x to +0x%x are missing or damaged", known,
                          offset);
     }
     if ((offset == 0 || offset == draft->nmethod->verified_entry) &&
@@ -164,7 +164,7 @@ void nmr_close_hex_rows(nmr_draft *draft) {
     const nmr_nmethod *nmethod = draft->nmethod;
     const uint32_t known = settle(draft, nmethod->info.code_size);
     if (known < nmethod->stub_offset) {
-        nmr_draft_defect(draft, draft->last_line,
+        nmr_draft_lack(draft, draft->last_line,
                          "the listing is cut short: it has %u of the %u bytes of main code", known,
                          nmethod->stub_offset);
     }

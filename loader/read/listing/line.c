@@ -149,13 +149,17 @@ static bool read_method_line(nmr_draft *draft, nmr_text line) {
     nmr_nmethod *nmethod = draft->nmethod;
     nmr_printed_method method;
     if (nmr_skip_past(&line, "# {method}")) {
+        draft->clues |= nmr_text_starts_with(line, " '") ? NMR_CLUE_METHOD_WITHOUT_POINTER : 0;
         if (nmethod->info.signature == NULL && nmr_parse_method(line, &method)) {
             nmethod->info.signature = nmr_text_copy(&nmethod->arena, method.signature);
         }
     } else if (nmr_skip_past(&line, "# this:")) {
         read_argument(draft, line, true);
     } else if (nmr_skip_past(&line, "# parm") && nmr_skip_past(&line, ":")) {
-        read_argument(draft, line, false);
+        /* A region may begin among these lines, so that this is not the first argument. */
+        if (nmethod->info.signature != NULL || !draft->is_excerpt) {
+            read_argument(draft, line, false);
+        }
     } else {
         return false;
     }

@@ -176,6 +176,7 @@ static bool read_bytecode(nmr_draft *draft, nmr_text text) {
         return true;
     }
     scope->reexecute = nmr_contains(text, "{reexecute=1");
+    draft->clues |= nmr_contains(text, "{re") ? 0 : NMR_CLUE_BYTECODE_WITHOUT_FLAGS;
     text = nmr_text_head(text, nmr_text_find(text, "{reexecute="));
     if (nmr_take_token(&text, &bytecode) && bytecode.data[0] != '<') {
         scope->bytecode = nmr_text_copy(arena, bytecode);
