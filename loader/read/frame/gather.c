@@ -139,12 +139,12 @@ bool nmr_gather_line(nmr_gatherer *gatherer, nmr_held_line line, const nmr_state
     }
     const bool is_title = gatherer->awaits_title;
     gatherer->awaits_title = false;
-    if (text.data[0] != ';' && nmr_take_row(&rest, &address) &&
+    const nmr_opener opener = nmr_opener_of(text);
+    if (text.data[0] != ';' && opener == NMR_OPENS_NOTHING && nmr_take_row(&rest, &address) &&
         is_code(excerpt, nmr_row_kind_of(rest))) {
         return gather_row(gatherer, (nmr_held_line){text, line.number}, address,
                           nmr_row_kind_of(rest));
     }
-    const nmr_opener opener = nmr_opener_of(text);
     if (is_title && opener != NMR_ENDS_CODE) {
         nmr_excerpt_set_title(excerpt, text);
     } else if (opener != NMR_OPENS_NOTHING) {
