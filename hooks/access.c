@@ -142,6 +142,14 @@ static bool read_jvm_data(nmr_run *run, const nmr_access *access) {
     return true;
 }
 
+/* A native wrapper compares a byte with the value that lets it go straight on to its call. */
+static bool is_wrapper_switch(const nmr_run *run) {
+    const nmr_instruction *instruction = &run->site->instruction;
+    return run->image->nmethod->info.compiler == NMR_COMPILER_NATIVE &&
+           instruction->mnemonic == ZYDIS_MNEMONIC_CMP && run->site->memory->size == 1 &&
+           instruction->operands[1].kind == NMR_OPERAND_IMMEDIATE;
+}
+
 static bool access_absolute(nmr_run *run, const nmr_access *access) {
     const nmr_site *site = run->site;
     const nmr_def *root = nmr_def_of(run->analysis, site->address.root);
@@ -149,6 +157,13 @@ static bool access_absolute(nmr_run *run, const nmr_access *access) {
         site->memory != NULL && (site->address.root == 0 || root->op == NMR_DEF_CONSTANT);
     if (is_profile_counter(run)) {
         nmr_heap_note_invention(&run->heap, "profile counters", "0");
+        return true;
+    }
+    if (absolute && is_wrapper_switch(run)) {
+        nmr_memory_store(run->memory, access->address, 1,
+                         (uint64_t)site->instruction.operands[1].value);
+        nmr_heap_note_invention(&run->heap, "the wrapper's checks",
+                                "probes are off, and the class is initialised");
         return true;
     }
     if (absolute) {

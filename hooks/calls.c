@@ -25,8 +25,11 @@ bool nmr_call_returns(nmr_run *run, uint64_t rax) {
             cpu->gpr[gpr] = gpr == NMR_RAX ? rax : CLOBBERED_REGISTER + gpr;
         }
     }
-    for (uint32_t i = 0; nmr_stub_clobbers_vectors(site->stub) && i < NMR_VECTOR_COUNT; i++) {
-        cpu->vector[i] = (nmr_vector){.u64 = {CLOBBERED_REGISTER, CLOBBERED_REGISTER}};
+    const uint32_t vectors = nmr_stub_clobbers_vectors(site->stub, run->analysis->convention);
+    for (uint32_t i = 0; i < NMR_VECTOR_COUNT; i++) {
+        if ((vectors >> i & 1) != 0) {
+            cpu->vector[i] = (nmr_vector){.u64 = {CLOBBERED_REGISTER, CLOBBERED_REGISTER}};
+        }
     }
     cpu->rip = site->instruction.address + site->instruction.length;
     return true;

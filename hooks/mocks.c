@@ -21,7 +21,9 @@ static bool matches(const nmr_run *run, const nmr_mock *mock) {
     if (separator != NMR_NOT_FOUND) {
         pattern = nmr_text_tail(pattern, separator + strlen("::"));
     }
-    return nmr_text_matches(nmr_text_of(site->callee != NULL ? site->callee : ""), pattern.data);
+    const char *own = site->hands_over ? strrchr(run->image->nmethod->info.method, ':') : NULL;
+    return (own != NULL && nmr_text_matches(nmr_text_of(own + 1), pattern.data)) ||
+           nmr_text_matches(nmr_text_of(site->callee != NULL ? site->callee : ""), pattern.data);
 }
 
 static const nmr_mock *find_mock(const nmr_run *run) {
@@ -66,18 +68,31 @@ static void record(nmr_run *run, const nmr_mock *mock, const nmr_value *value) {
     }
 }
 
+/* What a wrapper does after its call concerns the JVM alone, so the result goes straight back. */
+static bool return_to_caller(nmr_run *run, uint64_t rax) {
+    nmr_cpu *cpu = nmr_machine_edit_cpu(run->machine);
+    cpu->gpr[NMR_RAX] = rax;
+    cpu->gpr[NMR_RSP] = run->image->entry_rsp + NMR_WORD;
+    cpu->rip = run->image->return_address;
+    return true;
+}
+
 static bool answer(nmr_run *run, const nmr_mock *mock, const char *callee) {
     bool floating = false;
     const uint32_t def = result_def(run, &floating);
     const nmr_shape *shape = nmr_shape_of(&run->image->shapes, run->analysis, def);
     const char *name = nmr_arena_format(run->arena, "call%" PRIu64, run->unmodelled_calls);
     nmr_value *value = mock->value != NULL ? parse_answer(run, mock) : NULL;
-    nmr_type type = NMR_TYPE_UNKNOWN;
+    const nmr_signature *signature = run->site->hands_over ? run->analysis->signature : NULL;
+    nmr_declared_type declared = signature != NULL ? signature->result : (nmr_declared_type){0};
+    const bool needed = signature != NULL ? declared.type != NMR_TYPE_VOID : def != 0;
+    nmr_type type = needed ? declared.type : NMR_TYPE_UNKNOWN;
     uint64_t bits = 0;
     bool built = name != NULL ? mock->value == NULL || value != NULL : nmr_fail_memory(run->error);
-    if (built && (value == NULL ? def != 0 : value->kind == NMR_VALUE_ANY)) {
-        type = nmr_run_guess_type(run, def, floating);
-        value = nmr_heap_invent(&run->heap, (nmr_declared_type){.type = type}, shape,
+    if (built && (value == NULL ? needed : value->kind == NMR_VALUE_ANY)) {
+        type = type != NMR_TYPE_UNKNOWN ? type : nmr_run_guess_type(run, def, floating);
+        declared.type = type;
+        value = nmr_heap_invent(&run->heap, declared, shape,
                                 (nmr_path){.step = {NMR_STEP_NAME, name, 0}});
         built = value != NULL || nmr_fail_memory(run->error);
     }
@@ -85,7 +100,7 @@ static bool answer(nmr_run *run, const nmr_mock *mock, const char *callee) {
         return nmr_run_require(run, nmr_error_prefix(run->error, "the result of %s", callee));
     }
     record(run, mock, value);
-    if (!nmr_call_returns(run, bits)) {
+    if (!(run->site->hands_over ? return_to_caller(run, bits) : nmr_call_returns(run, bits))) {
         return false;
     }
     if (nmr_type_is_floating(type)) {
@@ -109,6 +124,12 @@ bool nmr_unmodelled_call(nmr_run *run) {
         return false;
     }
     const nmr_mock *mock = site->stub->never_returns ? NULL : find_mock(run);
+    if (mock == NULL && site->hands_over) {
+        const bool jni = site->instruction.flow == NMR_FLOW_CALL;
+        return nmr_run_stop(run, NMR_OUTCOME_UNSUPPORTED,
+                            "the %s %s is not in the input; a mock can answer it",
+                            jni ? "native code of" : "method that is the target of", callee);
+    }
     if (mock == NULL) {
         const bool patches =
             site->callee != NULL && nmr_text_ends_with(nmr_text_of(site->callee), "_patching");

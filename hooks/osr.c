@@ -37,7 +37,10 @@ static bool pass_local(nmr_run *run, nmr_osr_layout layout, const nmr_osr_local 
     return NMR_PUSH(run->arena, run->arguments, argument) || nmr_fail_memory(run->error);
 }
 
-/* A lock word of zero says that a caller holds the monitor too, so leaving it changes nothing. */
+/*
+ * A lock word of zero, or a second entry on the lock stack, says that a caller holds the monitor
+ * too. Leaving it then changes nothing in the object.
+ */
 static bool pass_monitor(nmr_run *run, size_t nth) {
     const nmr_osr_word *word = &run->image->osr_frame.monitors.items[nth];
     const char *name = nmr_arena_format(run->arena, "monitor%zu", nth);
@@ -54,6 +57,10 @@ static bool pass_monitor(nmr_run *run, size_t nth) {
     nmr_heap_note_invention(&run->heap, name, "{}, locked by a caller too");
     nmr_memory_store(run->memory, word_address(run, word->index), NMR_WORD, address);
     nmr_memory_store(run->memory, word_address(run, word->index - 1), NMR_WORD, 0);
+    if (nmr_profile_knows(&run->image->profile, NMR_VM_LOCK_STACK_TOP)) {
+        nmr_thread_push_lock(run, address);
+        nmr_thread_push_lock(run, address);
+    }
     return true;
 }
 

@@ -105,7 +105,7 @@ static bool visit(nmr_run *run, const nmr_site *site) {
         run->anchors[nmr_root_of(analysis, site->result)] =
             nmr_machine_gpr(run->machine, site->anchor) - (uint64_t)site->anchor_offset;
     }
-    run->at_call = site->instruction.flow == NMR_FLOW_CALL;
+    run->at_call = site->instruction.flow == NMR_FLOW_CALL || site->hands_over;
     return !run->at_call;
 }
 

@@ -131,6 +131,7 @@ bool nmr_enter(nmr_run *run);
 bool nmr_pass_locals(nmr_run *run, nmr_value *const *values);
 
 void nmr_thread_start(nmr_run *run);
+void nmr_thread_push_lock(nmr_run *run, uint64_t object);
 uint64_t nmr_thread_load(const nmr_run *run, nmr_vm_key key);
 void nmr_thread_store(nmr_run *run, nmr_vm_key key, uint32_t size, uint64_t bits);
 

@@ -17,6 +17,23 @@ void nmr_thread_store(nmr_run *run, nmr_vm_key key, uint32_t size, uint64_t bits
     nmr_heap_define(&run->heap, address, size);
 }
 
+void nmr_thread_push_lock(nmr_run *run, uint64_t object) {
+    const uint32_t top = (uint32_t)nmr_thread_load(run, NMR_VM_LOCK_STACK_TOP);
+    nmr_memory_store(run->memory, run->image->thread + top, NMR_WORD, object);
+    nmr_heap_define(&run->heap, run->image->thread + top, NMR_WORD);
+    nmr_thread_store(run, NMR_VM_LOCK_STACK_TOP, sizeof(uint32_t), top + NMR_WORD);
+}
+
+/* The lock stack follows its top, and begins with a word that equals no object. */
+static void start_lock_stack(nmr_run *run) {
+    const nmr_profile *profile = &run->image->profile;
+    if (nmr_profile_knows(profile, NMR_VM_LOCK_STACK_TOP)) {
+        nmr_thread_store(run, NMR_VM_LOCK_STACK_TOP, sizeof(uint32_t),
+                         (uint64_t)profile->value[NMR_VM_LOCK_STACK_TOP] + NMR_WORD);
+        nmr_thread_push_lock(run, UINT64_MAX);
+    }
+}
+
 void nmr_thread_start(nmr_run *run) {
     const nmr_image *image = run->image;
     const nmr_runtime_state *state = &run->request.input->state;
@@ -45,4 +62,5 @@ void nmr_thread_start(nmr_run *run) {
     for (size_t i = 0; i < NMR_COUNT(fields); i++) {
         nmr_thread_store(run, fields[i].key, fields[i].size, fields[i].bits);
     }
+    start_lock_stack(run);
 }

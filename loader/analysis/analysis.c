@@ -87,7 +87,8 @@ static bool only_rethrows(const nmr_analysis *analysis, const nmr_block *block) 
  */
 static bool may_catch(const nmr_analysis *analysis) {
     const nmr_nmethod *nmethod = analysis->nmethod;
-    if (nmethod->gaps.handler_table == NMR_PRESENCE_NO) {
+    if (nmethod->gaps.handler_table == NMR_PRESENCE_NO ||
+        nmethod->info.compiler == NMR_COMPILER_NATIVE) {
         return false;
     }
     if (nmethod->info.compiler == NMR_COMPILER_C1) {
@@ -140,5 +141,6 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
     }
     nmr_name_remainders(analysis);
     analysis->may_catch = may_catch(analysis);
+    nmr_find_handover(analysis);
     return arena->failed ? NULL : analysis;
 }

@@ -105,6 +105,7 @@ typedef struct nmr_site {
     const char *callee;   /* its name; NULL when the input lacks it */
     bool callee_guessed;  /* from the types that it takes and gives */
     bool java_call;
+    bool hands_over;   /* to the code that a wrapper stands for, whose result is the method's */
     bool virtual_call; /* the callee's entry checks the receiver */
     nmr_poll_kind poll;
     bool poll_at_return;
@@ -203,6 +204,9 @@ typedef struct nmr_analysis {
 
     bool may_catch; /* an exception from a call or stub might be handled in this nmethod */
 } nmr_analysis;
+
+/* Whether the code follows the Windows convention; `*offset` is the instruction that shows it. */
+nmr_presence nmr_shows_windows(const nmr_nmethod *nmethod, uint32_t *offset);
 
 /* Everything is allocated in the arena. NULL when memory is short. */
 nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input);

@@ -4,6 +4,7 @@
 enum {
     SYSTEM_V_PRESERVES = 1 << NMR_RBX | 1 << NMR_RSP | 1 << NMR_RBP | 1 << NMR_R12 | 1 << NMR_R13 |
                          1 << NMR_R14 | 1 << NMR_R15,
+    XMM6_TO_XMM15 = 0xffc0,
 };
 
 static const nmr_convention SYSTEM_V = {
@@ -16,6 +17,7 @@ static const nmr_convention WINDOWS = {
     .java = {NMR_RDX, NMR_R8, NMR_R9, NMR_RDI, NMR_RSI, NMR_RCX},
     .leaf = {NMR_RCX, NMR_RDX, NMR_R8, NMR_R9},
     .leaf_preserves = SYSTEM_V_PRESERVES | 1 << NMR_RSI | 1 << NMR_RDI,
+    .leaf_preserves_vectors = XMM6_TO_XMM15,
 };
 
 const nmr_convention *nmr_convention_for(bool windows) {

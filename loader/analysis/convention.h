@@ -20,7 +20,8 @@ enum {
 typedef struct nmr_convention {
     nmr_gpr java[NMR_JAVA_GPR_ARGUMENTS];
     nmr_gpr leaf[NMR_LEAF_ARGUMENTS];
-    uint16_t leaf_preserves; /* one bit a register */
+    uint16_t leaf_preserves;         /* one bit a register */
+    uint32_t leaf_preserves_vectors; /* likewise; only their low 16 bytes */
 } nmr_convention;
 
 /* Hands out the places of a Java method's arguments in order. Start with only `convention` set. */

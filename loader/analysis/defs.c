@@ -227,8 +227,12 @@ static void transfer_call(builder *build, nmr_site *site) {
         site->result = add_def(build, (nmr_def){.op = NMR_DEF_RESULT, .size = NMR_WORD});
         build->cells[NMR_RAX] = site->result;
     }
-    if (nmr_stub_clobbers_vectors(site->stub)) {
-        memset(build->cells + NMR_FIRST_VECTOR_CELL, 0, NMR_VECTOR_COUNT * sizeof(uint32_t));
+    const uint32_t vectors = nmr_stub_clobbers_vectors(site->stub, convention);
+    for (uint32_t i = 0; i < NMR_VECTOR_COUNT; i++) {
+        uint32_t *cell = &build->cells[NMR_FIRST_VECTOR_CELL + i];
+        *cell = (vectors >> i & 1) != 0 ? UNDEFINED : *cell;
+    }
+    if (vectors != 0) {
         site->vector_result = add_def(build, (nmr_def){.op = NMR_DEF_OTHER});
         build->cells[NMR_FIRST_VECTOR_CELL] = site->vector_result;
     }

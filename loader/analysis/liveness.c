@@ -184,9 +184,8 @@ static void live_before_call(const nmr_analysis *analysis, const nmr_site *site,
     const nmr_stub *stub = site->stub;
     if (site->instruction.flow == NMR_FLOW_CALL) {
         live[0] &= ~(uint64_t)nmr_stub_clobbers(stub, analysis->convention);
-        if (nmr_stub_clobbers_vectors(stub)) {
-            live[0] &= ~((uint64_t)UINT32_MAX << NMR_FIRST_VECTOR_CELL);
-        }
+        live[0] &= ~((uint64_t)nmr_stub_clobbers_vectors(stub, analysis->convention)
+                     << NMR_FIRST_VECTOR_CELL);
     }
     if (stub->linkage == NMR_LINKAGE_LEAF &&
         (stub->kind == NMR_STUB_UNKNOWN || stub->kind == NMR_STUB_FLOATING_REMAINDER)) {

@@ -19,4 +19,6 @@ sources += files(
   'simplify.c',
   'sites.c',
   'stubs.c',
+  'system.c',
+  'wrappers.c',
 )

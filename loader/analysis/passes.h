@@ -33,6 +33,9 @@ void nmr_find_holdings(nmr_analysis *analysis);
 void nmr_find_polls(nmr_analysis *analysis);
 void nmr_name_remainders(nmr_analysis *analysis);
 
+/* The last pass. */
+void nmr_find_handover(nmr_analysis *analysis);
+
 /* Of an OSR nmethod. Values are to be traced again afterwards. */
 void nmr_find_buffer_reads(nmr_analysis *analysis);
 

@@ -213,6 +213,9 @@ uint16_t nmr_stub_clobbers(const nmr_stub *stub, const nmr_convention *conventio
     }
 }
 
-bool nmr_stub_clobbers_vectors(const nmr_stub *stub) {
-    return stub->linkage == NMR_LINKAGE_JAVA || stub->linkage == NMR_LINKAGE_LEAF;
+uint32_t nmr_stub_clobbers_vectors(const nmr_stub *stub, const nmr_convention *convention) {
+    if (stub->linkage == NMR_LINKAGE_LEAF) {
+        return ~convention->leaf_preserves_vectors;
+    }
+    return stub->linkage == NMR_LINKAGE_JAVA ? UINT32_MAX : 0;
 }

@@ -74,8 +74,8 @@ const nmr_stub *nmr_stub_unknown(nmr_linkage linkage);
 nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *convention,
                                uint32_t index);
 
-/* The general registers that a call destroys, one bit each. */
+/* The general and the vector registers that a call destroys, one bit each. */
 uint16_t nmr_stub_clobbers(const nmr_stub *stub, const nmr_convention *convention);
-bool nmr_stub_clobbers_vectors(const nmr_stub *stub);
+uint32_t nmr_stub_clobbers_vectors(const nmr_stub *stub, const nmr_convention *convention);
 
 #endif

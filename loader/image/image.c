@@ -189,6 +189,18 @@ static bool take_signature(nmr_image *image, nmr_arena *arena, const char *given
                        info->method, info->signature, given);
 }
 
+static void infer_os(nmr_profile *profile, const nmr_nmethod *nmethod) {
+    uint32_t offset = 0;
+    const nmr_presence windows = nmr_profile_knows(profile, NMR_VM_OS)
+                                     ? NMR_PRESENCE_UNKNOWN
+                                     : nmr_shows_windows(nmethod, &offset);
+    if (windows != NMR_PRESENCE_UNKNOWN) {
+        nmr_profile_infer(profile, NMR_VM_OS,
+                          windows == NMR_PRESENCE_YES ? NMR_OS_WINDOWS : NMR_OS_LINUX,
+                          nmr_arena_format(profile->arena, "+0x%x", offset));
+    }
+}
+
 bool nmr_image_build(nmr_image *image, nmr_arena *arena, const nmr_nmethod *nmethod,
                      const nmr_replay_options *options, nmr_error *error) {
     *image = (nmr_image){.nmethod = nmethod};
@@ -197,6 +209,7 @@ bool nmr_image_build(nmr_image *image, nmr_arena *arena, const nmr_nmethod *nmet
         !nmr_profile_start(profile, arena, nmethod, options->vm, options->vm_count, error)) {
         return false;
     }
+    infer_os(profile, nmethod);
     const nmr_analysis_input input = {
         .nmethod = nmethod,
         .convention = nmr_convention_for(profile->value[NMR_VM_OS] == NMR_OS_WINDOWS),

@@ -44,11 +44,22 @@ static void infer_tlab(nmr_profile *profile, const nmr_analysis *analysis, const
     }
 }
 
+/* The top of the lock stack is an offset from the thread, and nothing else indexes the thread. */
+static void infer_lock_stack(nmr_profile *profile, const nmr_analysis *analysis,
+                             const nmr_site *site) {
+    int64_t offset = 0;
+    if (site->memory != NULL && site->base == analysis->entry_defs[NMR_THREAD_REGISTER] &&
+        nmr_def_from_thread(analysis, nmr_def_strip(analysis, site->index), &offset)) {
+        nmr_infer_at(profile, NMR_VM_LOCK_STACK_TOP, offset, site);
+    }
+}
+
 void nmr_infer_thread(nmr_profile *profile, const nmr_analysis *analysis) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
         infer_polls(profile, analysis, site);
         infer_entry_barrier(profile, analysis, site);
         infer_tlab(profile, analysis, site);
+        infer_lock_stack(profile, analysis, site);
     }
 }

@@ -88,6 +88,7 @@ static const setting SETTINGS[NMR_VM_KEY_COUNT] = {
     [NMR_VM_CARD_TABLE] = THREAD_OFFSET("card_table"),
     [NMR_VM_GC_STATE] = THREAD_OFFSET("gc_state"),
     [NMR_VM_BAD_MASK] = THREAD_OFFSET("bad_mask"),
+    [NMR_VM_LOCK_STACK_TOP] = THREAD_OFFSET("lock_stack_top"),
 };
 
 static bool in_range(const setting *row, int64_t value) {

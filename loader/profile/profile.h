@@ -44,6 +44,7 @@ typedef enum nmr_vm_key {
     NMR_VM_CARD_TABLE,
     NMR_VM_GC_STATE,
     NMR_VM_BAD_MASK,
+    NMR_VM_LOCK_STACK_TOP,
     NMR_VM_KEY_COUNT,
     NMR_VM_FIRST_THREAD_OFFSET = NMR_VM_ENTRY_BARRIER,
 } nmr_vm_key;
