@@ -39,9 +39,15 @@ static bool carry_on(nmr_run *run) {
     return nmr_call_returns(run, CLOBBERED_REGISTER);
 }
 
-static bool uncommon_trap(nmr_run *run) {
+static uint64_t pending_request(nmr_run *run) {
+    const nmr_site *store = nmr_pending_request(run->analysis, run->site);
+    return nmr_memory_load(run->memory, run->image->thread + (uint64_t)store->address.offset,
+                           sizeof(int32_t));
+}
 
-    const int32_t request = (int32_t)nmr_call_argument(run, 0);
+static bool uncommon_trap(nmr_run *run) {
+    const bool pending = run->site->stub->kind == NMR_STUB_PENDING_TRAP;
+    const int32_t request = (int32_t)(pending ? pending_request(run) : nmr_call_argument(run, 0));
     const int64_t numbering = run->image->profile.value[NMR_VM_TRAP_NUMBERING];
     return nmr_trap_out(run, (nmr_trap){.reason = nmr_trap_reason(numbering, request),
                                         .action = nmr_trap_action(request),
@@ -124,6 +130,7 @@ static bool should_not_reach(nmr_run *run) {
 static bool (*const MODELS[NMR_STUB_KIND_COUNT])(nmr_run *run) = {
     [NMR_STUB_UNKNOWN] = nmr_unmodelled_call,
     [NMR_STUB_UNCOMMON_TRAP] = uncommon_trap,
+    [NMR_STUB_PENDING_TRAP] = uncommon_trap,
     [NMR_STUB_DEOPTIMIZE] = deoptimize,
     [NMR_STUB_IC_MISS] = ic_miss,
     [NMR_STUB_RETURN_SAFEPOINT] = nmr_on_return_safepoint,

@@ -170,8 +170,11 @@ static bool becomes_mark(const nmr_run *run) {
     const nmr_analysis *analysis = run->analysis;
     const nmr_block *block = &analysis->blocks.items[run->site->block];
     for (const nmr_site *site = run->site; site <= &analysis->sites.items[block->last]; site++) {
-        if (site->stored == run->site->loaded && site->address.offset == 0 &&
-            !site->address.variable) {
+        /* Valhalla adds bits to the prototype on its way. */
+        const bool stores = site->stored == run->site->loaded ||
+                            (run->site->instruction.mnemonic == ZYDIS_MNEMONIC_OR &&
+                             site->stored == run->site->result);
+        if (stores && site->address.offset == 0 && !site->address.variable) {
             return true;
         }
     }

@@ -120,6 +120,9 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
     if (!place_arguments(analysis) || !nmr_find_sites(analysis)) {
         return NULL;
     }
+    if (input->nmethod->info.compiler == NMR_COMPILER_JVMCI) {
+        nmr_name_graal_stubs(analysis);
+    }
     if (input->nmethod->osr_entry != NMR_NO_OFFSET) {
         if (!trace_values(analysis, NULL)) {
             return NULL;

@@ -253,6 +253,9 @@ const nmr_site *nmr_block_guard(const nmr_analysis *analysis, uint32_t block);
 /* The call or exit that control reaches from an offset with no branch on the way; or NULL. */
 const nmr_site *nmr_next_call(const nmr_analysis *analysis, uint64_t offset);
 
+/* The store that leaves a trap's request in the thread before a call, as Graal does; or NULL. */
+const nmr_site *nmr_pending_request(const nmr_analysis *analysis, const nmr_site *call);
+
 bool nmr_block_dominates(const nmr_analysis *analysis, uint32_t dominator, uint32_t block);
 
 #endif

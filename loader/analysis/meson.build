@@ -5,6 +5,7 @@ sources += files(
   'convention.c',
   'defs.c',
   'floating_calls.c',
+  'graal.c',
   'graph.c',
   'holdings.c',
   'liveness.c',

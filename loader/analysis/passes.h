@@ -33,6 +33,9 @@ void nmr_find_holdings(nmr_analysis *analysis);
 void nmr_find_polls(nmr_analysis *analysis);
 void nmr_name_remainders(nmr_analysis *analysis);
 
+/* For Graal's code, once its sites are found. */
+void nmr_name_graal_stubs(nmr_analysis *analysis);
+
 /* The last pass. */
 void nmr_find_handover(nmr_analysis *analysis);
 

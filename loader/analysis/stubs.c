@@ -184,6 +184,7 @@ nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *conve
                                uint32_t index) {
     switch (stub->linkage) {
     case NMR_LINKAGE_JAVA:
+    case NMR_LINKAGE_GRAAL:
         return (nmr_location){NMR_LOCATION_GPR, (int32_t)convention->java[index]};
     case NMR_LINKAGE_LEAF:
         return (nmr_location){NMR_LOCATION_GPR, (int32_t)convention->leaf[index]};
@@ -208,6 +209,11 @@ uint16_t nmr_stub_clobbers(const nmr_stub *stub, const nmr_convention *conventio
         return (uint16_t)~convention->leaf_preserves;
     case NMR_LINKAGE_C1_NEW:
         return 1 << NMR_RAX;
+    case NMR_LINKAGE_GRAAL:
+        return stub->kind == NMR_STUB_SATB_LOG || stub->kind == NMR_STUB_CARD_LOG ||
+                       stub->kind == NMR_STUB_OSR_MIGRATION_END
+                   ? 0
+                   : 1 << NMR_RAX;
     default:
         return 0;
     }

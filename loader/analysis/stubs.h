@@ -13,7 +13,8 @@
 typedef enum nmr_stub_kind {
     NMR_STUB_UNKNOWN, /* a Java method, or a stub with no model */
     NMR_STUB_UNCOMMON_TRAP,
-    NMR_STUB_DEOPTIMIZE, /* C1's way back to the interpreter */
+    NMR_STUB_PENDING_TRAP, /* Graal's: the request is in the thread */
+    NMR_STUB_DEOPTIMIZE,   /* C1's way back to the interpreter */
     NMR_STUB_IC_MISS,
     NMR_STUB_RETURN_SAFEPOINT,
     NMR_STUB_ENTRY_BARRIER,
@@ -43,6 +44,7 @@ typedef enum nmr_linkage {
     NMR_LINKAGE_C1,           /* arguments at [rsp] and [rsp+8]; every register survives */
     NMR_LINKAGE_C1_NEW,       /* the class in rdx or rax, then rbx and rcx; only rax changes */
     NMR_LINKAGE_C1_EXCEPTION, /* the exception in rax */
+    NMR_LINKAGE_GRAAL,        /* Java argument registers; only a result changes anything */
 } nmr_linkage;
 
 typedef struct nmr_stub {

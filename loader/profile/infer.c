@@ -54,7 +54,10 @@ static int64_t jdk_shown_by(const nmr_profile *profile, const nmr_analysis *anal
     case NMR_POLL_THREAD_WORD:
         return JDK_POLL_WORD;
     case NMR_POLL_THREAD_PAGE:
-        return site->poll_at_return ? JDK_THREAD_POLL : 0;
+        /* Graal kept this return poll after the JVM's own compilers had changed theirs. */
+        return site->poll_at_return && analysis->nmethod->info.compiler != NMR_COMPILER_JVMCI
+                   ? JDK_THREAD_POLL
+                   : 0;
     case NMR_POLL_GLOBAL_PAGE:
         return JDK_GLOBAL_POLL;
     default:

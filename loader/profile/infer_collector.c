@@ -167,6 +167,15 @@ static bool handles_colour(const nmr_profile *profile, const nmr_analysis *analy
 }
 
 /* The marks that only one collector leaves. */
+/* Graal compares the regions of two references with a mask, where the others shift. */
+static bool masks_region(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_def *difference = nmr_def_of(analysis, site->operands[0]);
+    const nmr_operand *mask = &site->instruction.operands[1];
+    return site->instruction.mnemonic == ZYDIS_MNEMONIC_TEST && difference->op == NMR_DEF_XOR &&
+           mask->kind == NMR_OPERAND_IMMEDIATE && mask->value < 0 &&
+           (nmr_holds_of(analysis, difference->a) & NMR_HOLDS_REFERENCE) != 0;
+}
+
 static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_def *result = nmr_def_of(analysis, site->result);
     const ZydisMnemonic mnemonic = site->instruction.mnemonic;
@@ -193,6 +202,9 @@ static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const
                 NMR_HOLDS_REFERENCE) != 0) {
         nmr_infer_at(profile, NMR_VM_GC, NMR_GC_G1, site);
         nmr_infer_at(profile, NMR_VM_REGION_SHIFT, result->constant, site);
+    } else if (masks_region(analysis, site)) {
+        nmr_infer_at(profile, NMR_VM_REGION_SHIFT,
+                     __builtin_ctzll((uint64_t)site->instruction.operands[1].value), site);
     }
 }
 
