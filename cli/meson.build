@@ -1,5 +1,6 @@
 cli_sources += files(
   'command.c',
+  'crash.c',
   'inputs.c',
   'json.c',
   'list.c',

@@ -22,3 +22,4 @@ sources += files(
   'run.c',
   'thread.c',
 )
+subdir('crash')

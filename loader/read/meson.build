@@ -35,3 +35,4 @@ sources += files(
   'text/statement.c',
 )
 subdir('source')
+subdir('crash')

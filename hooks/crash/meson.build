@@ -1,0 +1,13 @@
+sources += files(
+  'crash.c',
+  'diagnose.c',
+  'elsewhere.c',
+  'execute.c',
+  'guards.c',
+  'memory.c',
+  'path.c',
+  'phrases.c',
+  'position.c',
+  'solve.c',
+  'terms.c',
+)

@@ -1,0 +1,1 @@
+sources += files('banner.c', 'log.c', 'process.c', 'state.c')
