@@ -36,3 +36,4 @@ sources += files(
 )
 subdir('source')
 subdir('crash')
+subdir('refusal')

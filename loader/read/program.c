@@ -7,10 +7,14 @@
 
 #include "base/error.h"
 #include "loader/read/frame/framer.h"
+#include "loader/read/refusal/refusal.h"
 #include "loader/read/scan.h"
 
 struct nmr_program {
     nmr_framer framer;
+    nmr_signs signs;
+    nmr_processor_clues foreign; /* of the first listing that was for another processor */
+    bool saw_native;
     bool raw;
     nmr_draft *raw_draft; /* until it is taken */
     char name[];
@@ -27,13 +31,30 @@ static nmr_program *new_program(const char *name, nmr_error *error) {
     return program;
 }
 
+/* What else an input might be matters only until it has shown x86-64 code. */
+static void watch_line(void *watcher, nmr_text line, uint64_t number) {
+    nmr_program *program = watcher;
+    nmr_note_signs(&program->signs, line, number);
+    if (program->framer.saw_code && program->signs.processor.settled) {
+        program->framer.lines.watch = NULL;
+    }
+}
+
+static nmr_program *watched(nmr_program *program) {
+    if (program != NULL) {
+        program->framer.lines.watch = watch_line;
+        program->framer.lines.watcher = program;
+    }
+    return program;
+}
+
 nmr_program *nmr_program_open(const char *path, nmr_error *error) {
     nmr_program *program = new_program(strcmp(path, "-") == 0 ? "<stdin>" : path, error);
     if (program != NULL && !nmr_lines_open(&program->framer.lines, path, program->name, error)) {
         nmr_program_close(program);
         return NULL;
     }
-    return program;
+    return watched(program);
 }
 
 nmr_program *nmr_program_open_text(const char *name, const char *text, size_t size,
@@ -42,7 +63,7 @@ nmr_program *nmr_program_open_text(const char *name, const char *text, size_t si
     if (program != NULL) {
         nmr_lines_open_text(&program->framer.lines, (nmr_text){text, size}, program->name);
     }
-    return program;
+    return watched(program);
 }
 
 static bool read_raw(nmr_program *program, nmr_error *error) {
@@ -101,15 +122,56 @@ bool nmr_selector_matches(const nmr_selector *selector, const nmr_nmethod_info *
     return selects(selector, info->index, info->id, nmr_text_of(info->method));
 }
 
-/* Reads the listing under the current header. Gives no draft for one that does not count. */
-static bool read_draft(nmr_framer *framer, nmr_draft **draft, nmr_error *error) {
-    *draft = nmr_framer_begin(framer);
+static const char *refusal_of(const nmr_processor_clues *clues) {
+    return nmr_processor_refusal(nmr_likely_processor(clues));
+}
+
+/* A listing too short to show its processor has that of its file. */
+static void check_processor(nmr_program *program, nmr_draft *draft) {
+    const nmr_processor_clues *clues =
+        nmr_likely_processor(&draft->processor) != NMR_PROCESSOR_UNKNOWN
+            ? &draft->processor
+            : &program->signs.processor;
+    if (refusal_of(clues) == NULL) {
+        program->saw_native = true;
+        return;
+    }
+    if (refusal_of(&program->foreign) == NULL) {
+        program->foreign = *clues;
+    }
+    /* Any other defect only follows from this one. */
+    draft->nmethod->info.damaged = false;
+    nmr_draft_defect(draft, clues->first_lines[nmr_likely_processor(clues)], "%s",
+                     refusal_of(clues));
+}
+
+/* At the end of the input: fails, with the cause, if it gave no x86-64 code. */
+static bool check_code(const nmr_program *program, nmr_error *error) {
+    if (program->saw_native) {
+        return true;
+    }
+    if (refusal_of(&program->foreign) != NULL) {
+        return nmr_refuse_processor(&program->foreign, program->name, error);
+    }
+    return (program->framer.saw_code && refusal_of(&program->signs.processor) == NULL) ||
+           nmr_refuse_input(&program->signs, &program->framer.lines, error);
+}
+
+/*
+ * Reads the listing under the current header. Gives no draft for one that does not count, nor for
+ * foreign code while the whole input may be that.
+ */
+static bool read_draft(nmr_program *program, nmr_draft **draft, nmr_error *error) {
+    *draft = nmr_framer_begin(&program->framer);
     if (*draft == NULL) {
         return nmr_fail_memory(error);
     }
     bool counts = false;
-    const bool read = nmr_framer_read(framer, *draft, &counts, error);
-    if (!read || !counts) {
+    const bool read = nmr_framer_read(&program->framer, *draft, &counts, error);
+    if (read && counts) {
+        check_processor(program, *draft);
+    }
+    if (!read || !counts || !program->saw_native) {
         nmr_draft_free(*draft);
         *draft = NULL;
     }
@@ -129,9 +191,9 @@ bool nmr_program_next(nmr_program *program, nmr_nmethod **nmethod, nmr_error *er
             return false;
         }
         if (!framer->has_header) {
-            return nmr_framer_check_code(framer, error);
+            return check_code(program, error);
         }
-        if (!read_draft(framer, &draft, error)) {
+        if (!read_draft(program, &draft, error)) {
             return false;
         }
     }
@@ -156,8 +218,9 @@ static int32_t draft_rank(const nmr_draft *draft) {
 }
 
 /* Only a listing that could win is parsed, and only the winner's code is ever decoded. */
-static bool find_best(nmr_framer *framer, const nmr_selector *selector, nmr_draft **best,
+static bool find_best(nmr_program *program, const nmr_selector *selector, nmr_draft **best,
                       size_t *match_count, nmr_error *error) {
+    nmr_framer *framer = &program->framer;
     if (!nmr_framer_seek(framer, error)) {
         return false;
     }
@@ -167,7 +230,7 @@ static bool find_best(nmr_framer *framer, const nmr_selector *selector, nmr_draf
         nmr_draft *draft = NULL;
         bool counts = false;
         if (matches && rank(true, header->osr, header->tier) >= draft_rank(*best)) {
-            if (!read_draft(framer, &draft, error)) {
+            if (!read_draft(program, &draft, error)) {
                 return false;
             }
             counts = draft != NULL;
@@ -182,7 +245,7 @@ static bool find_best(nmr_framer *framer, const nmr_selector *selector, nmr_draf
             nmr_draft_free(draft);
         }
     }
-    return nmr_framer_check_code(framer, error);
+    return check_code(program, error);
 }
 
 static void fail_no_match(const nmr_program *program, const nmr_selector *selector,
@@ -212,7 +275,7 @@ nmr_nmethod *nmr_program_select(nmr_program *program, const nmr_selector *select
     nmr_draft *best = NULL;
     size_t count = 0;
     if (!program->raw) {
-        if (!find_best(&program->framer, selector, &best, &count, error)) {
+        if (!find_best(program, selector, &best, &count, error)) {
             nmr_draft_free(best);
             return NULL;
         }

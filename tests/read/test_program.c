@@ -50,23 +50,6 @@ static void a_header_that_is_printed_twice_counts_once(void **state) {
     assert_int_equal(read_selected(log, &(nmr_selector){.method = "T::n"})->info.index, 1);
 }
 
-static void a_log_with_no_code_is_refused_with_the_flags_that_print_some(void **state) {
-    (void)state;
-    assert_contains(read_error("", NULL).message, "-XX:CompileCommand=print");
-    assert_contains(read_error("hello\n", NULL).message, "-XX:+DebugNonSafepoints");
-    const nmr_error error = read_error(format_text("hello\n%s", listing(8, "")), NULL);
-    assert_contains(error.message, "none of their code");
-    assert_contains(error.message, "-XX:+PrintAssembly");
-    assert_int_equal(error.line, 2);
-}
-
-static void forms_that_are_not_read_are_named(void **state) {
-    (void)state;
-    assert_contains(read_error("\x1f\x8b\x08", NULL).message, "gzip");
-    assert_contains(read_error("000 B1: # <- BLOCK HEAD IS JUNK", NULL).message, "OptoAssembly");
-    assert_contains(read_one(tiny("1 1", "T::m", "1f20 03d5 "))->info.defect, "AArch64");
-}
-
 static void sizes_past_the_limits_are_refused(void **state) {
     (void)state;
     const nmr_nmethod *huge = read_one(listing(NMR_MAX_NMETHOD_SIZE + 1, "[Entry Point]\n"));
@@ -158,8 +141,6 @@ int main(void) {
         cmocka_unit_test(the_last_complete_method_of_the_highest_tier_is_selected),
         cmocka_unit_test(a_pattern_may_leave_out_the_package_but_not_part_of_a_name),
         cmocka_unit_test(a_header_that_is_printed_twice_counts_once),
-        cmocka_unit_test(a_log_with_no_code_is_refused_with_the_flags_that_print_some),
-        cmocka_unit_test(forms_that_are_not_read_are_named),
         cmocka_unit_test(sizes_past_the_limits_are_refused),
         cmocka_unit_test(bare_bytes_are_one_static_method),
         cmocka_unit_test(what_the_log_states_about_its_jvm_is_kept),

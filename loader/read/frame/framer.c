@@ -4,24 +4,6 @@
 #include "base/error.h"
 #include "loader/read/scan.h"
 
-static const char advice[] =
-    "To print the code of a method, run JDK 13 or later with\n"
-    "  -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "
-    "-XX:CompileCommand=print,Class::method\n"
-    "or with -XX:+PrintAssembly in place of the last flag for every method. The method must run\n"
-    "often enough to be compiled; -Xbatch makes the JVM wait for that.";
-
-/* The first of these to show explains why a log gave nothing. */
-static const struct {
-    const char *mark;
-    const char *form;
-} foreign_forms[] = {
-    {"BLOCK HEAD IS JUNK", "OptoAssembly with no disassembly"},
-    {"Compiled from \"", "a bytecode listing"},
-    {"minor version: ", "a bytecode listing"},
-    {"ALOAD 0", "a bytecode listing"},
-};
-
 /* Most of a log is rows and comments, which say nothing outside their listing. */
 static bool is_row_or_comment(nmr_text line) {
     nmr_text_skip_spaces(&line);
@@ -44,24 +26,12 @@ static void collect_opto(nmr_framer *framer, nmr_text line) {
     }
 }
 
-static void note_foreign_form(nmr_framer *framer, nmr_text line) {
-    for (size_t i = 0; i < NMR_COUNT(foreign_forms) && framer->foreign_form == NULL; i++) {
-        if (nmr_contains(line, foreign_forms[i].mark)) {
-            framer->foreign_form = foreign_forms[i].form;
-            framer->foreign_line = framer->lines.number;
-        }
-    }
-}
-
 static void read_log_line(nmr_framer *framer, nmr_text line) {
     if (is_row_or_comment(line)) {
         return;
     }
     collect_opto(framer, line);
     nmr_read_stated_facts(&framer->facts, line);
-    if (!framer->saw_code) {
-        note_foreign_form(framer, line);
-    }
 }
 
 /* The text of a string constant is not a header, whatever it says. */
@@ -108,8 +78,6 @@ bool nmr_framer_seek(nmr_framer *framer, nmr_error *error) {
             nmr_gather_header(&framer->gatherer, line);
             framer->has_header = true;
             framer->in_opto = false;
-            framer->first_header_line =
-                framer->first_header_line != 0 ? framer->first_header_line : line.number;
         }
     }
     return true;
@@ -243,25 +211,6 @@ bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_err
     framer->has_header = false;
     framer->excerpt = NULL;
     return nmr_framer_seek(framer, error);
-}
-
-bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error) {
-    const char *name = framer->lines.name;
-    if (framer->saw_code) {
-        return true;
-    }
-    if (framer->first_header_line > 0 && framer->foreign_form == NULL) {
-        return nmr_fail_at(error, name, framer->first_header_line,
-                           "the log names compiled methods but holds none of their code, which "
-                           "JDK 12 and older print only with hsdis.\n%s",
-                           advice);
-    }
-    if (framer->foreign_form != NULL) {
-        return nmr_fail_at(error, name, framer->foreign_line,
-                           "no code found: this is %s, a form that is not read.\n%s",
-                           framer->foreign_form, advice);
-    }
-    return nmr_fail_at(error, name, 0, "no nmethod found.\n%s", advice);
 }
 
 void nmr_framer_close(nmr_framer *framer) {

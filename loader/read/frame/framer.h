@@ -29,11 +29,6 @@ typedef struct nmr_framer {
     int64_t opto_id;
     uint64_t opto_line; /* as `lines.count` */
     bool in_opto;
-
-    /* The first sign of code in a form that is not read. */
-    const char *foreign_form;
-    uint64_t foreign_line;
-    uint64_t first_header_line;
 } nmr_framer;
 
 /* Reads up to the next header, after which `has_header` says whether there is one. */
@@ -47,9 +42,6 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer);
  * `counts` is false when the header had no code. It goes on to seek the next header.
  */
 bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error);
-
-/* At the end of the input: fails, with advice, if it held no code. */
-bool nmr_framer_check_code(const nmr_framer *framer, nmr_error *error);
 
 void nmr_framer_close(nmr_framer *framer);
 

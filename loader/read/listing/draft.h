@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "loader/nmethod.h"
 #include "loader/read/frame/facts.h"
+#include "loader/read/refusal/machine.h"
 #include "loader/read/text/column.h"
 
 enum {
@@ -80,10 +81,11 @@ typedef struct nmr_draft {
     nmr_listing_form form;
     uint64_t line;      /* being read */
     uint64_t last_line; /* that belonged to the listing */
+    nmr_processor_clues processor;
     bool has_size_table;
     bool is_excerpt;  /* its extent was worked out from its rows */
     bool lacks_start; /* nothing says that its first row is the first of the nmethod */
-    bool ended; /* the closing tag was seen */
+    bool ended;       /* the closing tag was seen */
 
     uint8_t *code;
     uint8_t *marks;   /* nmr_byte_mark, for each byte and one more */

@@ -18,9 +18,6 @@ enum {
 static const char unit_layout[UNIT_TEXT_SIZE + 1] = "xxxx xxxx | ";
 static const uint8_t byte_columns[NMR_HEX_UNIT] = {0, 2, 5, 7};
 
-/* The nop at every verified entry of AArch64 code, whose listings do not name their machine. */
-static const char aarch64_entry[] = "1f20 03d5";
-
 static size_t column_of(uint32_t byte) {
     return (size_t)(byte / NMR_HEX_UNIT) * UNIT_TEXT_SIZE + byte_columns[byte % NMR_HEX_UNIT];
 }
@@ -126,10 +123,6 @@ void nmr_read_hex_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
     if (known < offset && known < draft->nmethod->stub_offset) {
         nmr_draft_lack(draft, line, "the bytes from +0x%x to +0x%x are missing or damaged", known,
                          offset);
-    }
-    if ((offset == 0 || offset == draft->nmethod->verified_entry) &&
-        nmr_text_starts_with(text, aarch64_entry)) {
-        nmr_draft_defect(draft, draft->line, "the code is AArch64, not x86-64");
     }
     const nmr_text head = nmr_text_head(text, sizeof(row->head));
     row->pending = true;

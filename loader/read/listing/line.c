@@ -20,18 +20,6 @@ static const char *const label_texts[LABEL_COUNT] = {
     [LABEL_DEOPT_HANDLER] = "[Deopt Handler Code]",
 };
 
-/* What shows, outside a row or comment, that a listing is not one that can be read. */
-static const struct {
-    const char *mark;
-    const char *defect;
-} refusals[] = {
-    {"# {method}*&apos;*", "the listing is escaped as XML, a form that is not read"},
-    {"# this:*c_rarg*", "the code is not x86-64"},
-    {"# parm*c_rarg*", "the code is not x86-64"},
-    {"[Disassembling for mach='aarch64'*", "the code is not x86-64"},
-    {"[Disassembling for mach='i386']*", "the code is 32-bit x86"},
-};
-
 static void attach_labels(nmr_draft *draft, uint32_t offset) {
     nmr_nmethod *nmethod = draft->nmethod;
     uint32_t *const entries[LABEL_COUNT] = {
@@ -193,14 +181,6 @@ static bool read_continuation(nmr_draft *draft, nmr_text line) {
     return true;
 }
 
-static void check_refusals(nmr_draft *draft, nmr_text line) {
-    for (size_t i = 0; i < NMR_COUNT(refusals); i++) {
-        if (nmr_text_matches(line, refusals[i].mark)) {
-            nmr_draft_defect(draft, draft->line, "%s", refusals[i].defect);
-        }
-    }
-}
-
 static bool read_listing_line(nmr_draft *draft, nmr_text line) {
     const nmr_text text = nmr_strip_margin(line);
     if (nmr_text_trim(line).length == 0 || nmr_read_desc_line(draft, text) || draft->ended) {
@@ -215,7 +195,6 @@ static bool read_listing_line(nmr_draft *draft, nmr_text line) {
     if (nmr_read_elision(draft, text)) {
         return true;
     }
-    check_refusals(draft, text);
     if ((draft->form == NMR_FORM_NONE && !draft->is_excerpt && nmr_read_size_rows(draft, text)) ||
         read_label(draft, text) || read_method_line(draft, text)) {
         return true;
@@ -229,6 +208,7 @@ static bool read_listing_line(nmr_draft *draft, nmr_text line) {
 
 void nmr_draft_read_line(nmr_draft *draft, nmr_text line, uint64_t number) {
     draft->line = number;
+    nmr_weigh_processor(&draft->processor, line, number);
     if (read_listing_line(draft, line)) {
         draft->last_line = number;
     }

@@ -83,7 +83,7 @@ static size_t put_plain(char *out, uint32_t character) {
     return nmr_put_utf8(out, character);
 }
 
-nmr_text nmr_plain_characters(nmr_arena *arena, nmr_text text) {
+static nmr_text plain_characters(nmr_arena *arena, nmr_text text) {
     char *out = is_plain(text) ? NULL : nmr_arena_alloc(arena, text.length, NMR_UTF8_GROWTH);
     if (out == NULL) {
         return text;
@@ -108,6 +108,18 @@ void nmr_clean_characters(nmr_batch *batch) {
     }
     for (size_t i = 0; i < batch->lines.count; i++) {
         nmr_text *text = &batch->lines.items[i].text;
-        *text = nmr_plain_characters(&batch->arena, *text);
+        *text = plain_characters(&batch->arena, *text);
     }
+}
+
+void nmr_add_decoded(nmr_batch *batch, nmr_text text, uint64_t number) {
+    do {
+        nmr_text line = nmr_text_head(text, nmr_text_find(text, "\n"));
+        text = nmr_text_tail(text, line.length + 1);
+        do {
+            const nmr_text part = nmr_text_head(line, nmr_text_find(line, "\r"));
+            line = nmr_text_tail(line, part.length + 1);
+            nmr_batch_add(batch, plain_characters(&batch->arena, part), number);
+        } while (line.length > 0);
+    } while (text.length > 0);
 }

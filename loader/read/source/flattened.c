@@ -2,86 +2,15 @@
 #include "loader/read/source/flattened.h"
 
 #include "loader/read/scan.h"
+#include "loader/read/source/shapes.h"
 
 enum {
     /* Shorter than a header with its size table and one row of code. */
     SHORTEST_FLATTENED = 160,
+    ROWS_IN_FLATTENED = 3,
     /* Bounds every look ahead, which keeps the time linear. */
     LONGEST_NOTE = 4096,
 };
-
-/* What a line can begin with. In these a space stands for any blanks, and `9` for a number. */
-static const char *const line_starts[] = {
-    "Compiled method (",
-    "=====",
-    "-----",
-    "- - - - ",
-    "[Constant Pool",
-    "[MachCode]",
-    "[/MachCode]",
-    "[Disassembl",
-    "[/Disassembly]",
-    "[Instructions begin]",
-    "[Entry Point]",
-    "[Verified Entry Point]",
-    "[Constants]",
-    "[Stub Code]",
-    "[Exception Handler]",
-    "[Deopt ",
-    "# {method}",
-    "# this:",
-    "# parm9:",
-    "# [sp+",
-    "# JRE version:",
-    "# Java VM:",
-    "PcDesc(",
-    "ScopeDesc(",
-    "Locals - ",
-    "Expression stack - ",
-    "Monitor stack - ",
-    "Objects - ",
-    "- l9:",
-    "- @9:",
-};
-
-/* These may touch the operand before them. */
-static const char *const comment_starts[] = {
-    ";; ", ";*", "; - ", "; {", "; ImmutableOopMap", "; OopMap", "; implicit exception",
-};
-
-static bool begins_like(nmr_text text, const char *pattern) {
-    size_t at = 0;
-    for (; *pattern != '\0'; pattern++) {
-        const size_t before = at;
-        if (*pattern == ' ' || *pattern == '9') {
-            while (at < text.length &&
-                   (*pattern == ' ' ? nmr_is_blank(text.data[at]) : nmr_is_digit(text.data[at]))) {
-                at++;
-            }
-        } else if (at < text.length && text.data[at] == *pattern) {
-            at++;
-        }
-        if (at == before) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool begins_like_any(nmr_text text, const char *const *patterns, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (patterns[i][0] == text.data[0] && begins_like(text, patterns[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool begins_row(nmr_text text) {
-    uint64_t address = 0;
-    return nmr_take_row_address(&text, &address) &&
-           (text.length == 0 || nmr_is_blank(text.data[0]));
-}
 
 /* `pkg.Class::method@12`, which has a line to itself in the scope tables. */
 static bool begins_frame(nmr_text text) {
@@ -98,15 +27,64 @@ static size_t string_note_length(nmr_text text) {
     return end == NMR_NOT_FOUND ? 0 : end;
 }
 
+/* Perfasm's columns, JITWatch's labels and gdb's pointer come before the row that they are about.
+ */
+static bool begins_columns(nmr_text text) {
+    return nmr_begins_like(text, "9.9% ") || nmr_begins_like(text, "9,9% ") ||
+           nmr_begins_like(text, "=> 0x") || nmr_text_starts_with(text, "\xe2\x94") ||
+           nmr_text_starts_with(text, "\xe2\x95") || nmr_text_starts_with(text, "\xe2\x86");
+}
+
+static size_t columns_length(nmr_text text) {
+    nmr_text rest = text;
+    nmr_text word;
+    while (begins_columns(rest) && nmr_take_token(&rest, &word)) {
+        nmr_text_skip_spaces(&rest);
+    }
+    return text.length - rest.length;
+}
+
 bool nmr_is_flattened(nmr_text line) {
-    return line.length >= SHORTEST_FLATTENED && nmr_skip_past(&line, "Compiled method (") &&
-           nmr_skip_past(&line, "main code") && nmr_contains(line, "[0x");
+    if (line.length < SHORTEST_FLATTENED) {
+        return false;
+    }
+    size_t rows = 0;
+    for (nmr_text rest = line; rows < ROWS_IN_FLATTENED && nmr_skip_past(&rest, "x");) {
+        const size_t at = line.length - rest.length;
+        rows += at > 2 && nmr_is_blank(line.data[at - 3]) &&
+                nmr_begins_row(nmr_text_tail(line, at - 2));
+    }
+    const size_t constant = nmr_text_find(line, "{oop(\"");
+    if (rows == ROWS_IN_FLATTENED) {
+        return constant == NMR_NOT_FOUND || constant >= SHORTEST_FLATTENED;
+    }
+    line = nmr_text_head(line, constant);
+    return nmr_skip_past(&line, "Compiled method (") && nmr_skip_past(&line, "main code") &&
+           nmr_contains(line, "[0x");
+}
+
+static bool begins_any_line(nmr_text rest) {
+    return nmr_begins_line(rest) || begins_columns(rest) || nmr_begins_like(rest, "L\a: ") ||
+           nmr_begins_like(rest, "Code: [") || nmr_begins_like(rest, "Code: Argument");
+}
+
+/* How much of the start of a line would otherwise be taken for the start of another. */
+static size_t opening_length(nmr_text text) {
+    static const char *const openings[] = {";;", "Decoding compiled method 0"};
+    for (size_t i = 0; i < NMR_COUNT(openings); i++) {
+        if (nmr_text_starts_with(text, openings[i])) {
+            return nmr_text_of(openings[i]).length;
+        }
+    }
+    return 1;
 }
 
 nmr_text nmr_take_flattened_line(nmr_text *text) {
-    const bool is_comment = text->data[0] == ';';
-    const bool is_rule = nmr_text_starts_with(*text, "- - ");
-    size_t at = nmr_text_starts_with(*text, ";;") ? 2 : 1;
+    const size_t columns = columns_length(*text);
+    const nmr_text start = nmr_text_tail(*text, columns);
+    const bool is_comment = nmr_text_starts_with(start, ";");
+    const bool is_rule = nmr_text_starts_with(start, "- - ");
+    size_t at = columns + opening_length(start);
     /* A comment's first frame is its own text, not the start of another line. */
     bool owns_frame = is_comment;
     for (; at < text->length; at++) {
@@ -117,15 +95,14 @@ nmr_text nmr_take_flattened_line(nmr_text *text) {
         }
         const nmr_text rest = nmr_text_tail(*text, at);
         if (c == ';') {
-            if (begins_like_any(rest, comment_starts, NMR_COUNT(comment_starts))) {
+            if (nmr_begins_comment(rest)) {
                 break;
             }
-        } else if (begins_row(rest) ||
-                   (!(is_rule && c == '-') &&
-                    begins_like_any(rest, line_starts, NMR_COUNT(line_starts)))) {
+        } else if (!(is_rule && c == '-') && begins_any_line(rest)) {
             break;
         } else if (begins_frame(rest)) {
-            if (!owns_frame) {
+            if (!owns_frame && !nmr_begins_row(start) && columns == 0 &&
+                !nmr_begins_like(start, "Compiled method (")) {
                 break;
             }
             owns_frame = false;

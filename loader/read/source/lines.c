@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "loader/read/scan.h"
 #include "loader/read/source/flattened.h"
 
 bool nmr_lines_open(nmr_lines *lines, const char *path, const char *name, nmr_error *error) {
@@ -20,6 +19,10 @@ void nmr_lines_open_text(nmr_lines *lines, nmr_text text, const char *name) {
 
 void nmr_lines_close(nmr_lines *lines) {
     nmr_splitter_close(&lines->splitter);
+    nmr_arena_free(&lines->mail.carry.arena);
+    nmr_arena_free(&lines->prefixes.carry.arena);
+    nmr_arena_free(&lines->inner_prefixes.carry.arena);
+    nmr_arena_free(&lines->wrapping.carry.arena);
     nmr_arena_free(&lines->writers.carry.arena);
     nmr_arena_free(&lines->batch.arena);
     *lines = (nmr_lines){0};
@@ -48,36 +51,52 @@ static void read_batch(nmr_lines *lines) {
     lines->next = 0;
     nmr_split_next(&lines->splitter, batch);
     nmr_clean_characters(batch);
+    nmr_decode_quoted_printable(&lines->mail, batch);
+    nmr_unwrap_json_lines(batch);
+    nmr_strip_markdown(batch);
+    if (nmr_strip_prefixes(&lines->prefixes, batch) ||
+        lines->inner_prefixes.carry.lines.count > 0) {
+        (void)nmr_strip_prefixes(&lines->inner_prefixes, batch);
+    }
+    nmr_rejoin_wrapped(&lines->wrapping, batch);
     nmr_separate_elements(batch);
     nmr_rejoin_writers(&lines->writers, batch);
     nmr_undo_escapes(batch);
 }
 
+static bool next_of_batches(nmr_lines *lines, nmr_text *line, nmr_error *error) {
+    while (lines->next == lines->batch.lines.count) {
+        if (lines->batch.last) {
+            *line = (nmr_text){0};
+            return check_bytes(lines, error);
+        }
+        read_batch(lines);
+        if (lines->batch.arena.failed) {
+            return nmr_fail_memory(error);
+        }
+    }
+    const nmr_source_line *next = &lines->batch.lines.items[lines->next++];
+    lines->number = next->number;
+    *line = next->text;
+    return true;
+}
+
 bool nmr_lines_next(nmr_lines *lines, nmr_text *line, nmr_error *error) {
     lines->count++;
     if (lines->flattened.length == 0) {
-        while (lines->next == lines->batch.lines.count) {
-            if (lines->batch.last) {
-                *line = (nmr_text){0};
-                return check_bytes(lines, error);
-            }
-            read_batch(lines);
-            if (lines->batch.arena.failed) {
-                return nmr_fail_memory(error);
-            }
+        if (!next_of_batches(lines, line, error)) {
+            return false;
         }
-        const nmr_source_line *next = &lines->batch.lines.items[lines->next++];
-        lines->number = next->number;
-        *line = next->text;
-        while (line->length > 0 && nmr_is_blank(line->data[line->length - 1])) {
-            line->length--;
+        if (nmr_is_flattened(*line)) {
+            lines->flattened = nmr_text_trim(*line);
         }
-        if (!nmr_is_flattened(*line)) {
-            return true;
-        }
-        lines->flattened = *line;
     }
-    *line = nmr_take_flattened_line(&lines->flattened);
+    if (lines->flattened.length > 0) {
+        *line = nmr_take_flattened_line(&lines->flattened);
+    }
+    if (lines->watch != NULL && line->data != NULL) {
+        lines->watch(lines->watcher, *line, lines->number);
+    }
     return true;
 }
 

@@ -1,7 +1,8 @@
 /*
  * The lines that a JVM printed, one at a time, from whatever they were saved or pasted in. A line
- * is valid UTF-8 with no control character but tab, and no trailing blank. XML escapes are undone,
- * and an element of LogCompilation has a line to itself, in which only `&apos;` stays escaped.
+ * is valid UTF-8 with no control character but tab, and keeps its trailing blanks. XML escapes are
+ * undone, and an element of LogCompilation has a line to itself, in which only `&apos;` stays
+ * escaped.
  */
 #ifndef NMR_LOADER_READ_SOURCE_LINES_H
 #define NMR_LOADER_READ_SOURCE_LINES_H
@@ -15,7 +16,15 @@ typedef struct nmr_lines {
     uint64_t number; /* of the line last given, in the file; it steps back where threads mixed */
     uint64_t count;  /* of lines given, where a flattened one is many */
 
+    /* If set, sees each line as it is given. */
+    void (*watch)(void *watcher, nmr_text line, uint64_t number);
+    void *watcher;
+
     nmr_splitter splitter;
+    nmr_mail mail;
+    nmr_prefixes prefixes;
+    nmr_prefixes inner_prefixes; /* as where a reply quotes an earlier one */
+    nmr_wrapping wrapping;
     nmr_writers writers;
     nmr_batch batch;
     size_t next;        /* in the batch */

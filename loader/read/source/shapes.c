@@ -5,6 +5,7 @@
 
 enum {
     SHORTEST_ADDRESS = 8,
+    SHORTEST_OFFSET = 3,
 };
 
 static const char *const line_starts[] = {
@@ -48,6 +49,7 @@ static const char *const line_starts[] = {
     "OopMapSet contains",
     "ImmutableOopMapSet contains",
     "Argument 9 is unknown",
+    "....[Hottest ",
 };
 
 static const char *const comment_starts[] = {
@@ -123,14 +125,28 @@ bool nmr_begins_comment(nmr_text text) {
     return begins_like_any(text, comment_starts, NMR_COUNT(comment_starts));
 }
 
-static bool is_size_row(nmr_text line) {
-    return line.data[0] >= 'a' && line.data[0] <= 'z' && nmr_skip_past(&line, " [0x") &&
-           nmr_begins_like(line, "\a,0x\a] =");
+bool nmr_begins_opto_row(nmr_text text) {
+    size_t at = 0;
+    while (at < text.length && nmr_is_hex_digit(text.data[at])) {
+        at++;
+    }
+    return at >= SHORTEST_OFFSET && at + 1 < text.length && nmr_is_blank(text.data[at]) &&
+           (text.data[at] == '\t' || nmr_is_blank(text.data[at + 1]) || text.data[at + 1] == 'B' ||
+            text.data[at + 1] == 'N');
+}
+
+bool nmr_is_size_row(nmr_text line) {
+    size_t at = 0;
+    while (at < line.length && (nmr_is_blank(line.data[at]) || line.data[at] >= 'A') &&
+           line.data[at] != '[') {
+        at++;
+    }
+    return at > 0 && nmr_begins_like(nmr_text_tail(line, at), "[0x\a,0x\a]");
 }
 
 bool nmr_is_listing_line(nmr_text line) {
     nmr_text_skip_spaces(&line);
     return line.length > 0 &&
            (nmr_begins_line(line) || begins_like_any(line, weak_starts, NMR_COUNT(weak_starts)) ||
-            is_size_row(line));
+            nmr_is_size_row(line));
 }
