@@ -11,6 +11,8 @@ const nmr_option nmr_input_options[] = {
      .help = "the next argument, the receiver first; for OSR, the next local"},
     {.name = "local", .argument = "SLOT=VALUE", .help = "a local of an OSR nmethod"},
     {.name = "max-locals", .argument = "N", .help = "of an OSR nmethod, as javap -v prints it"},
+    {.name = "from", .argument = "+OFFSET|ADDRESS|first", .help = "start inside the code"},
+    {.name = "set", .argument = "REGISTER=VALUE", .help = "with --from: a register, or a slot [16]"},
     {.name = "static", .argument = "CLASS.FIELD=VALUE", .help = "a static field"},
     {.name = "mock", .argument = "CALLEE[=VALUE]", .help = "what a call returns"},
     {.name = "mock-throw", .argument = "CALLEE=CLASS", .help = "what a call throws"},
@@ -104,6 +106,42 @@ static bool read_local(nmr_inputs *inputs, const nmr_given_option *given, nmr_er
            nmr_reject(error, "--local takes the number of a slot, not '%s'", slot);
 }
 
+/* A register's value is the argument at its position, and replaces one that a saved case has. */
+static bool read_registers(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_error *error) {
+    nmr_case *input = &inputs->input;
+    const char *from = nmr_option_value(invocation, "from");
+    input->from = from != NULL ? from : input->from;
+    inputs->registers = calloc(input->register_count + invocation->given_count + 1, sizeof(char *));
+    if (inputs->registers == NULL) {
+        return nmr_reject(error, "out of memory");
+    }
+    for (size_t i = 0; i < input->register_count; i++) {
+        inputs->registers[i] = input->registers[i];
+    }
+    input->registers = inputs->registers;
+    for (size_t i = 0; i < invocation->given_count; i++) {
+        const char *name = "";
+        const char *value = NULL;
+        if (strcmp(invocation->given[i].option->name, "set") != 0) {
+            continue;
+        }
+        if (input->register_count != input->arg_count) {
+            return nmr_reject(error, "--set gives registers in place of arguments, not beside them");
+        }
+        if (!split(inputs, &invocation->given[i], true, &name, &value, error)) {
+            return false;
+        }
+        size_t at = 0;
+        while (at < input->register_count && strcmp(inputs->registers[at], name) != 0) {
+            at++;
+        }
+        inputs->registers[at] = name;
+        inputs->args[at] = value;
+        input->arg_count = input->register_count += at == input->register_count;
+    }
+    return true;
+}
+
 static bool read_literal(nmr_inputs *inputs, const nmr_given_option *given, size_t *arg_count,
                          nmr_error *error) {
     const char *option = given->option->name;
@@ -183,7 +221,7 @@ bool nmr_inputs_read(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_e
         inputs->input = *inputs->loaded;
     }
     return read_settings(&inputs->input, invocation, error) &&
-           read_literals(inputs, invocation, error);
+           read_literals(inputs, invocation, error) && read_registers(inputs, invocation, error);
 }
 
 void nmr_inputs_free(nmr_inputs *inputs) {
@@ -194,6 +232,7 @@ void nmr_inputs_free(nmr_inputs *inputs) {
     free(inputs->mocks);
     free(inputs->statics);
     free(inputs->locals);
+    free(inputs->registers);
     free(inputs->args);
     nmr_case_free(inputs->loaded);
 }

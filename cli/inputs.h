@@ -19,6 +19,7 @@ typedef struct nmr_inputs {
     nmr_case *loaded;
     const char **args;
     nmr_local *locals;
+    const char **registers;
     nmr_static *statics;
     nmr_mock *mocks;
     char **names;

@@ -12,6 +12,7 @@ void nmr_write_nmethod(nmr_json_writer *writer, const nmr_nmethod_info *info) {
     nmr_write_text(writer, "compiler", nmr_compiler_name(info->compiler));
     nmr_write_number(writer, "tier", info->tier);
     nmr_write_flag(writer, "osr", info->osr);
+    nmr_write_number_if(writer, "osr_bci", info->osr && info->osr_bci >= 0, info->osr_bci);
     nmr_write_flag(writer, "complete", info->complete);
     nmr_write_text(writer, "defect", info->defect);
     nmr_write_address(writer, "address", info->address);

@@ -2,26 +2,21 @@
 #include "base/error.h"
 #include "hooks/run.h"
 
-typedef struct named_register {
-    nmr_location location;
-    uint32_t size;
-} named_register;
-
-static bool find_register(const char *name, named_register *found, nmr_error *error) {
+bool nmr_find_register(const char *name, nmr_named_register *found, nmr_error *error) {
     nmr_text rest = nmr_text_of(name != NULL ? name : "");
     uint64_t number = 0;
     nmr_text_take(&rest, "%");
     for (uint32_t gpr = 0; gpr < NMR_GPR_COUNT; gpr++) {
         for (uint32_t size = sizeof(uint32_t); size <= NMR_WORD; size *= 2) {
             if (nmr_text_equals(rest, nmr_gpr_name((nmr_gpr)gpr, size))) {
-                *found = (named_register){{NMR_LOCATION_GPR, (int32_t)gpr}, size};
+                *found = (nmr_named_register){{NMR_LOCATION_GPR, (int32_t)gpr}, size};
                 return true;
             }
         }
     }
     if (nmr_text_take(&rest, "xmm") && nmr_text_take_digits(&rest, 10, &number) &&
         rest.length == 0 && number < NMR_VECTOR_COUNT) {
-        *found = (named_register){{NMR_LOCATION_VECTOR, (int32_t)number}, NMR_WORD};
+        *found = (nmr_named_register){{NMR_LOCATION_VECTOR, (int32_t)number}, NMR_WORD};
         return true;
     }
     return nmr_fail(error, NMR_ERROR_INPUT,
@@ -30,8 +25,8 @@ static bool find_register(const char *name, named_register *found, nmr_error *er
 }
 
 bool nmr_run_register(nmr_run *run, const char *name, uint64_t *bits, nmr_error *error) {
-    named_register found = {0};
-    if (!find_register(name, &found, error)) {
+    nmr_named_register found = {0};
+    if (!nmr_find_register(name, &found, error)) {
         return false;
     }
     *bits = nmr_run_read(run, found.location);
@@ -40,8 +35,8 @@ bool nmr_run_register(nmr_run *run, const char *name, uint64_t *bits, nmr_error 
 }
 
 static bool set_register(nmr_run *run, const nmr_action *action) {
-    named_register found = {0};
-    if (!find_register(action->target, &found, run->error)) {
+    nmr_named_register found = {0};
+    if (!nmr_find_register(action->target, &found, run->error)) {
         return false;
     }
     nmr_value *value = nmr_value_parse(run->arena, action->value, &run->heap.labels, run->error);

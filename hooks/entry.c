@@ -278,7 +278,9 @@ static bool build_values(nmr_run *run) {
         }
     }
     return nmr_labels_check(&run->heap.labels, run->error) && set_statics(run, statics, true) &&
-           (info->osr ? nmr_pass_locals(run, values) : pass_arguments(run, values)) &&
+           (input->from != NULL ? nmr_pass_registers(run, values)
+            : info->osr         ? nmr_pass_locals(run, values)
+                                : pass_arguments(run, values)) &&
            set_statics(run, statics, false);
 }
 

@@ -12,6 +12,7 @@ sources += files(
   'frames.c',
   'inspect.c',
   'listing.c',
+  'midway.c',
   'mocks.c',
   'osr.c',
   'osr_slots.c',

@@ -37,10 +37,22 @@ static bool start_machine(nmr_replay *replay, const char *engine, nmr_error *err
     if (replay->machine == NULL) {
         return false;
     }
-    return !nmethod->info.complete ||
+    return nmethod->info.damaged ||
            nmr_machine_add_code(replay->machine, nmethod->info.address, nmethod->code,
                                 nmethod->info.code_size, replay->marks, error) ||
            nmr_error_locate(error, nmethod->info.file, nmethod->info.line);
+}
+
+static void keep_options(nmr_replay *replay, const nmr_replay_options *options) {
+    nmr_arena *arena = &replay->arena;
+    const char **vm = NMR_NEW_ARRAY(arena, const char *, options->vm_count);
+    for (size_t i = 0; vm != NULL && i < options->vm_count; i++) {
+        vm[i] = nmr_arena_string(arena, options->vm[i]);
+    }
+    replay->options = *options;
+    replay->options.signature = nmr_arena_string(arena, options->signature);
+    replay->options.engine = nmr_arena_string(arena, options->engine);
+    replay->options.vm = vm;
 }
 
 nmr_replay *nmr_replay_open(const nmr_nmethod *nmethod, const nmr_replay_options *options,
@@ -52,6 +64,7 @@ nmr_replay *nmr_replay_open(const nmr_nmethod *nmethod, const nmr_replay_options
         nmr_fail_memory(error);
         return NULL;
     }
+    keep_options(replay, options);
     if (!nmr_image_build(&replay->image, &replay->arena, nmethod, options, error) ||
         !start_machine(replay, options->engine, error)) {
         nmr_replay_close(replay);
@@ -70,6 +83,7 @@ void nmr_replay_close(nmr_replay *replay) {
     if (replay == NULL) {
         return;
     }
+    nmr_replay_close(replay->midway);
     if (replay->machine != NULL) {
         nmr_machine_free(replay->machine);
     }
@@ -153,13 +167,17 @@ static void choose_inventions(nmr_replay *replay, nmr_arena *arena, const nmr_ru
 nmr_result *nmr_replay_run(nmr_replay *replay, const nmr_case *input, const nmr_observer *observers,
                            size_t observer_count, nmr_error *error) {
     const nmr_nmethod_info *info = &replay->image.nmethod->info;
-    if (!info->complete) {
+    if (info->damaged) {
         nmr_fail_at(error, info->file, info->defect_line, "%s cannot be run: %s", info->method,
                     info->defect);
         return NULL;
     }
     if (replay->running) {
         nmr_fail(error, NMR_ERROR_INPUT, "%s cannot be run from inside its own run", info->method);
+        return NULL;
+    }
+    nmr_replay *runner = input->from != NULL ? nmr_replay_from(replay, input->from, error) : replay;
+    if (runner == NULL) {
         return NULL;
     }
     nmr_arena arena = {0};
@@ -174,11 +192,11 @@ nmr_result *nmr_replay_run(nmr_replay *replay, const nmr_case *input, const nmr_
     };
     replay->running = true;
     if (!input->settled) {
-        choose_inventions(replay, &arena, &request, &forced);
+        choose_inventions(runner, &arena, &request, &forced);
     }
     nmr_run run;
     nmr_result *result = NULL;
-    if (nmr_run_execute(&run, replay, &request, error) &&
+    if (nmr_run_execute(&run, runner, &request, error) &&
         (!arena.failed || nmr_fail_memory(error))) {
         result = nmr_run_result(&run);
     }

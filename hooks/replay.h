@@ -18,6 +18,10 @@ struct nmr_replay {
     uint8_t *usual_marks; /* where the hooks need control whatever is observed */
     bool running;
 
+    nmr_replay_options options; /* a copy */
+    nmr_replay *midway;         /* for the runs that start inside the code; NULL until there is one */
+    nmr_nmethod midway_nmethod;
+
     const nmr_setting *settings;
     size_t setting_count;
     NMR_ARRAY(nmr_field_use) fields;
@@ -38,5 +42,8 @@ const char *nmr_callee_text(nmr_arena *arena, const nmr_site *site);
 const char *nmr_argument_name(nmr_arena *arena, const nmr_nmethod *nmethod, size_t index);
 
 bool nmr_replay_collect_fields(nmr_replay *replay);
+
+/* The replay, owned by this one, whose runs start from an instruction. NULL on an error. */
+nmr_replay *nmr_replay_from(nmr_replay *replay, const char *from, nmr_error *error);
 
 #endif

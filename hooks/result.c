@@ -189,6 +189,10 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
         const nmr_subtype *subtype = &run->subtypes.items[i];
         NMR_PUSH(arena, subtypes, nmr_arena_format(arena, "%s:%s", subtype->sub, subtype->super));
     }
+    NMR_ARRAY(const char *) registers = {0};
+    for (size_t i = 0; input->from != NULL && i < run->arguments.count; i++) {
+        NMR_PUSH(arena, registers, nmr_arena_string(arena, run->arguments.items[i].name));
+    }
     *reproducer = (nmr_case){
         .args = print_together(arena, &values, &statics),
         .arg_count = run->arguments.count,
@@ -196,6 +200,9 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
         .statics = statics.items,
         .static_count = statics.count,
         .entry = input->entry,
+        .from = nmr_arena_string(arena, input->from),
+        .registers = registers.items,
+        .register_count = registers.count,
         .state = input->state,
         .schedule = schedule.items,
         .schedule_count = schedule.count,

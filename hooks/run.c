@@ -226,7 +226,7 @@ static bool prepare(nmr_run *run) {
                          nmethod->constants_size);
     }
     nmr_thread_start(run);
-    return nmr_take_subtypes(run) && mark_observed(run) && nmr_enter(run);
+    return nmr_take_subtypes(run) && mark_observed(run) && nmr_check_start(run) && nmr_enter(run);
 }
 
 bool nmr_run_execute(nmr_run *run, nmr_replay *replay, const nmr_run_request *request,

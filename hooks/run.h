@@ -145,6 +145,14 @@ bool nmr_run_realise(nmr_run *run, nmr_value *value, const nmr_shape *shape, con
 /* The type to invent for a value whose declaration the input lacks. */
 nmr_type nmr_run_guess_type(const nmr_run *run, uint32_t def, bool floating);
 
+/* midway.c */
+
+/* Ends a run that needs an entry which the listing lacks. */
+bool nmr_check_start(nmr_run *run);
+
+/* `values` holds one for each of the case's registers. */
+bool nmr_pass_registers(nmr_run *run, nmr_value *const *values);
+
 /* access.c, class_reads.c */
 
 nmr_verdict nmr_on_access(void *context, const nmr_instruction *instruction,
@@ -204,6 +212,13 @@ bool nmr_floating_remainder(nmr_run *run);
 bool nmr_unmodelled_call(nmr_run *run);
 
 /* actions.c, places.c, frames.c, result.c */
+
+typedef struct nmr_named_register {
+    nmr_location location;
+    uint32_t size;
+} nmr_named_register;
+
+bool nmr_find_register(const char *name, nmr_named_register *found, nmr_error *error);
 
 bool nmr_check_schedule(nmr_run *run);
 bool nmr_run_scheduled(nmr_run *run, nmr_moment moment, uint64_t nth);

@@ -97,6 +97,13 @@ typedef struct nmr_case {
     const nmr_static *statics;
     size_t static_count;
     nmr_entry entry;
+    /*
+     * An instruction to start from instead: "+0x20", an address, or "first". Each of `args` then
+     * goes to the register, or the stack slot such as "[16]", at its position in `registers`.
+     */
+    const char *from;
+    const char *const *registers;
+    size_t register_count;
     nmr_runtime_state state;
     const nmr_scheduled_action *schedule;
     size_t schedule_count;

@@ -21,7 +21,7 @@ typedef struct nmr_replay_options {
     const char *engine; /* NULL means "unicorn" */
 } nmr_replay_options;
 
-/* The nmethod must outlive the replay. An incomplete one can be inspected but not run. */
+/* The nmethod must outlive the replay. A damaged one can be inspected but not run. */
 nmr_replay *nmr_replay_open(const nmr_nmethod *nmethod, const nmr_replay_options *options,
                             nmr_error *error);
 void nmr_replay_close(nmr_replay *replay);

@@ -11,7 +11,7 @@ static bool place_arguments(nmr_analysis *analysis) {
     const nmr_text method = nmr_text_of(analysis->nmethod->info.method);
     analysis->holder =
         nmr_text_copy(analysis->arena, nmr_text_head(method, nmr_text_find(method, "::")));
-    if (analysis->nmethod->info.osr) {
+    if (analysis->nmethod->info.osr || analysis->nmethod->gaps.lacks_entry) {
         return true;
     }
     if (analysis->nmethod->receiver == NMR_PRESENCE_YES) {

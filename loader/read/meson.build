@@ -10,6 +10,7 @@ sources += files(
   'frame/framer.c',
   'frame/gather.c',
   'frame/header.c',
+  'frame/labels.c',
   'frame/opener.c',
   'frame/survey.c',
   'listing/descs.c',

@@ -66,6 +66,7 @@ void nmr_excerpt_add_row(nmr_excerpt *excerpt, nmr_held_line line, uint64_t addr
         excerpt->has_stub_code |= nmr_is_stub_label(excerpt->lines.items[i].text);
     }
     hold(excerpt, line);
+    excerpt->has_labels |= nmr_contains(line.text, " L0");
     excerpt->row_count++;
     excerpt->last_address = address;
     excerpt->settled = excerpt->lines.count;
@@ -114,11 +115,13 @@ void nmr_excerpt_add_line(nmr_excerpt *excerpt, nmr_held_line line) {
         excerpt->leads_entry |= nmr_contains(text, "(sp of caller)");
         hold(excerpt, stripped);
     } else if (follows_row && (text.data[0] == ';' || is_labelled_row(text))) {
-        const bool is_leading = excerpt->leads_method;
+        const bool is_leading = excerpt->settled < excerpt->lines.count;
         hold(excerpt, stripped);
-        excerpt->settled = is_leading || excerpt->settled + 1 < excerpt->lines.count
-                               ? excerpt->settled
-                               : excerpt->lines.count;
+        excerpt->has_labels |= text.data[0] != ';';
+        excerpt->settled = is_leading ? excerpt->settled : excerpt->lines.count;
+    } else if (is_labelled_row(text)) {
+        /* With no address before it the row cannot be placed, so the next is not the first. */
+        drop_lead(excerpt);
     } else if (follows_row && excerpt->settled == excerpt->lines.count &&
                excerpt->idle_count++ < MOST_IDLE_LINES) {
         hold(excerpt, line);

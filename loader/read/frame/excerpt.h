@@ -37,6 +37,7 @@ typedef struct nmr_excerpt {
     uint64_t first_address;
     uint64_t last_address;
     bool is_hex;
+    bool has_labels;    /* in place of addresses */
     bool names_method;  /* in the settled lines */
     bool leads_method;  /* the lines after those name a method */
     bool leads_entry;   /* or have the label of an entry point */
@@ -73,6 +74,6 @@ bool nmr_excerpt_take_element(nmr_excerpt *excerpt, nmr_text line);
 /* survey.c. Completes the header, once all lines are in. */
 void nmr_name_excerpt(nmr_excerpt *excerpt);
 /* Tells the draft where the code lies, and gives it the lines. */
-void nmr_read_excerpt(const nmr_excerpt *excerpt, nmr_draft *draft);
+void nmr_read_excerpt(nmr_excerpt *excerpt, nmr_draft *draft);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct nmr_framer {
     /* The header of the next listing. It points into the line last read, or into the excerpt. */
     bool has_header;
     nmr_header header;
-    const nmr_excerpt *excerpt; /* that listing, if it has no size table */
+    nmr_excerpt *excerpt; /* that listing, if it has no size table */
 
     nmr_gatherer gatherer;
     nmr_text line; /* last read */

@@ -1,5 +1,6 @@
 /* Working out from an excerpt's own lines what a header and a size table would have said. */
-#include "loader/read/frame/excerpt.h"
+#include "emu/instruction.h"
+#include "loader/read/frame/labels.h"
 #include "loader/read/frame/opener.h"
 #include "loader/read/listing/names.h"
 #include "loader/read/listing/parts.h"
@@ -160,9 +161,18 @@ static void survey_line(code_survey *survey, nmr_text line) {
     }
 }
 
-static uint32_t last_row_size(const code_survey *survey) {
-    if (!survey->excerpt->is_hex) {
-        return 1;
+/* Where the code may go on, the room that is left over becomes a hole for a run to reach. */
+static uint32_t last_row_size(const code_survey *survey, nmr_draft *draft) {
+    const nmr_excerpt *excerpt = survey->excerpt;
+    if (!draft->nmethod->info.complete) {
+        return excerpt->is_hex ? LONGEST_HEX_ROW + 1 : NMR_MAX_INSTRUCTION_SIZE;
+    }
+    if (!excerpt->is_hex) {
+        const uint32_t length =
+            nmr_text_equals(survey->last_row, "hlt")
+                ? 1
+                : nmr_shortest_length(&draft->scratch, survey->last_row, excerpt->last_address);
+        return length > 0 ? length : NMR_MAX_INSTRUCTION_SIZE;
     }
     uint32_t digits = 0;
     for (size_t i = 0; i < survey->last_row.length; i++) {
@@ -201,7 +211,10 @@ static void apply_element(const nmr_element *element, nmr_nmethod *nmethod) {
     }
 }
 
-void nmr_read_excerpt(const nmr_excerpt *excerpt, nmr_draft *draft) {
+void nmr_read_excerpt(nmr_excerpt *excerpt, nmr_draft *draft) {
+    if (excerpt->has_labels) {
+        nmr_resolve_labels(excerpt);
+    }
     code_survey survey = {
         .excerpt = excerpt,
         .lowest = excerpt->first_address,
@@ -214,7 +227,7 @@ void nmr_read_excerpt(const nmr_excerpt *excerpt, nmr_draft *draft) {
     check_ends(&survey, draft);
     draft->lacks_start = !excerpt->has_start;
     draft->clues |= excerpt->clues;
-    const uint64_t rows_end = excerpt->last_address + last_row_size(&survey);
+    const uint64_t rows_end = excerpt->last_address + last_row_size(&survey, draft);
     survey.extent.address = survey.lowest;
     survey.extent.end = survey.highest < rows_end ? rows_end : survey.highest + 1;
     nmr_set_extent(draft, &survey.extent);
