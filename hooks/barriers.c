@@ -2,7 +2,6 @@
 #include "hooks/run.h"
 
 enum {
-    CLEAN_CARD = 0xff,
     DIRTY_CARD = 0,
 };
 
@@ -12,7 +11,7 @@ void nmr_touch_card(nmr_run *run, uint64_t card) {
         return;
     }
     const uint64_t values[] = {
-        [NMR_CARD_CLEAN] = CLEAN_CARD,
+        [NMR_CARD_CLEAN] = NMR_CLEAN_CARD,
         [NMR_CARD_DIRTY] = DIRTY_CARD,
         [NMR_CARD_YOUNG] = (uint64_t)run->image->profile.value[NMR_VM_YOUNG_CARD],
     };
@@ -41,7 +40,7 @@ bool nmr_log_card(nmr_run *run) {
 bool nmr_g1_post_barrier(nmr_run *run) {
     const uint64_t card = nmr_card_for(run->image, nmr_call_argument(run, 0));
     nmr_touch_card(run, card);
-    if (nmr_memory_load(run->memory, card, 1) == CLEAN_CARD) {
+    if (nmr_memory_load(run->memory, card, 1) == NMR_CLEAN_CARD) {
         nmr_memory_store(run->memory, card, 1, DIRTY_CARD);
         enqueue(run, NMR_VM_CARD_INDEX, NMR_VM_CARD_BUFFER, card);
     }

@@ -154,8 +154,20 @@ static bool (*const MODELS[NMR_STUB_KIND_COUNT])(nmr_run *run) = {
     [NMR_STUB_STOP] = should_not_reach,
 };
 
+static void note_guess(nmr_run *run, const nmr_site *site) {
+    const char *doubt = site->stub->kind == NMR_STUB_FLOATING_REMAINDER
+                            ? "unless the JVM ran with -XX:-UseLibmIntrinsic"
+                            : "by the code around it";
+    nmr_heap_note_invention(&run->heap,
+                            nmr_arena_format(run->arena, "callee at +0x%x", site->offset),
+                            nmr_arena_format(run->arena, "%s, %s", site->callee, doubt));
+}
+
 bool nmr_on_call(nmr_run *run) {
     const nmr_site *site = run->site;
+    if (site->callee_guessed && run->visits[site - run->analysis->sites.items] == 1) {
+        note_guess(run, site);
+    }
     if (site->stub->kind != NMR_STUB_UNKNOWN &&
         !nmr_run_emit(run, (nmr_event){.kind = NMR_EVENT_STUB, .as.call.name = site->callee})) {
         return false;

@@ -7,18 +7,26 @@
 
 #include "hooks/run.h"
 
-/* Offsets in a Klass from JDK 17 to 25. */
 enum {
-    FIRST_JDK = 15,
-    SUPER_CHECK_OFFSET = 20,
-    SECONDARY_SUPER_CACHE = 32,
-    SECONDARY_SUPERS = 40,
-    PRIMARY_SUPERS = 48,
-    PRIMARY_SUPERS_END = PRIMARY_SUPERS + 8 * NMR_WORD,
-    ELEMENT_KLASS = 224,
-    UNLOCKED_MARK = 1,
+    PRIMARY_SUPER_COUNT = 8,
     MAX_KLASS_SIZE = 1 << 20,
+    MAX_CHECK_DISTANCE = 4, /* instructions past the end of the block */
     NARROW_BITS = 32,
+};
+
+/* Offsets in a Klass. Before JDK 8 it is an object, and these count from its header. */
+typedef struct klass_layout {
+    int64_t since;
+    uint64_t super_check_offset;
+    uint64_t secondary_super_cache; /* the secondary and then the primary supertypes follow it */
+    uint64_t element_klass;
+} klass_layout;
+
+static const klass_layout KLASS_LAYOUTS[] = {
+    {.since = 15, .super_check_offset = 20, .secondary_super_cache = 32, .element_klass = 224},
+    {.since = 10, .super_check_offset = 16, .secondary_super_cache = 32, .element_klass = 232},
+    {.since = 8, .super_check_offset = 12, .secondary_super_cache = 24, .element_klass = 232},
+    {.since = 0, .super_check_offset = 28, .secondary_super_cache = 40, .element_klass = 232},
 };
 
 static const char OBJECT[] = "java.lang.Object";
@@ -181,21 +189,44 @@ static bool becomes_mark(const nmr_run *run) {
     return false;
 }
 
+/* Builds differ in where an array class has its element's, but the code reads that as a class. */
+static bool used_as_supertype(const nmr_run *run, const klass_layout *layout) {
+    const nmr_analysis *analysis = run->analysis;
+    const nmr_block *block = &analysis->blocks.items[run->site->block];
+    const nmr_site *end = analysis->sites.items + analysis->sites.count;
+    for (const nmr_site *site = run->site;
+         site < end && site <= &analysis->sites.items[block->last] + MAX_CHECK_DISTANCE; site++) {
+        if (site->memory != NULL && site->address.root == run->site->loaded &&
+            site->memory->size == sizeof(int32_t) && !site->address.variable &&
+            (uint64_t)site->address.offset == layout->super_check_offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool word_at_known_offset(nmr_run *run, const nmr_class *klass, uint64_t offset,
                                  uint64_t *word) {
+    const klass_layout *layout = KLASS_LAYOUTS;
+    while (layout->since > run->image->profile.value[NMR_VM_JDK]) {
+        layout++;
+    }
+    const uint64_t secondary_supers = layout->secondary_super_cache + NMR_WORD;
+    const uint64_t primary_supers = secondary_supers + NMR_WORD;
     nmr_arena_reset(&run->text);
     const char *element = nmr_element_type(&run->text, klass->name).class_name;
-    if (offset == SUPER_CHECK_OFFSET) {
+    if (offset == layout->super_check_offset) {
         /* Its true depth is unknown, and any primary slot does: it is filled when it is read. */
         run->supertype = klass;
-        *word = PRIMARY_SUPERS;
-    } else if (offset == SECONDARY_SUPERS) {
+        *word = primary_supers;
+    } else if (offset == secondary_supers) {
         *word = run->image->spare;
-    } else if (offset == SECONDARY_SUPER_CACHE ||
-               (offset >= PRIMARY_SUPERS && offset < PRIMARY_SUPERS_END)) {
+    } else if (offset == layout->secondary_super_cache ||
+               offset - primary_supers < (uint64_t)PRIMARY_SUPER_COUNT * NMR_WORD) {
         *word = supertype_slot(run, klass);
         return compared_with_class(run);
-    } else if (offset == ELEMENT_KLASS && element != NULL) {
+    } else if (element != NULL &&
+               (offset == layout->element_klass || used_as_supertype(run, layout))) {
         const nmr_class *found = nmr_class_named(&run->heap.classes, element, run->error);
         nmr_run_require(run, found != NULL);
         *word = found != NULL ? found->address : 0;
@@ -221,7 +252,7 @@ bool nmr_read_class(nmr_run *run, const nmr_class *klass, const nmr_access *acce
         return true;
     }
     if (becomes_mark(run)) {
-        word = UNLOCKED_MARK |
+        word = NMR_UNLOCKED_MARK |
                (image->layout.klass_size == 0 ? klass->narrow << NMR_COMPACT_KLASS_SHIFT : 0);
     } else if (feeds_dispatch(run)) {
         word = image->spare;
@@ -230,8 +261,7 @@ bool nmr_read_class(nmr_run *run, const nmr_class *klass, const nmr_access *acce
         word = (uint64_t)shape->constants.items[0];
         nmr_heap_note_invention(&run->heap, nmr_arena_format(run->arena, "%s is initialised", name),
                                 "true");
-    } else if (image->profile.value[NMR_VM_JDK] < FIRST_JDK ||
-               !word_at_known_offset(run, klass, offset, &word)) {
+    } else if (!word_at_known_offset(run, klass, offset, &word)) {
         return nmr_run_stop(
             run, NMR_OUTCOME_UNSUPPORTED,
             "the input does not hold the word at offset %" PRIu64 " in the class %s", offset, name);

@@ -41,12 +41,6 @@ bool nmr_floating_remainder(nmr_run *run) {
     if (isnan(wide)) {
         bits = single ? FLOAT_NAN : DOUBLE_NAN;
     }
-    if (site->callee_guessed && run->visits[site - run->analysis->sites.items] == 1) {
-        nmr_heap_note_invention(
-            &run->heap, nmr_arena_format(run->arena, "callee at +0x%x", site->offset),
-            nmr_arena_format(run->arena, "%s, unless the JVM ran with -XX:-UseLibmIntrinsic",
-                             site->callee));
-    }
     if (!nmr_call_returns(run, 0)) {
         return false;
     }

@@ -103,7 +103,7 @@ typedef struct nmr_site {
 
     const nmr_stub *stub; /* of a call, or a jump out of the code; else NULL */
     const char *callee;   /* its name; NULL when the input lacks it */
-    bool callee_guessed;  /* from the types that it takes and gives */
+    bool callee_guessed;  /* the code suggests it, and leaves a doubt */
     bool java_call;
     bool hands_over;   /* to the code that a wrapper stands for, whose result is the method's */
     bool virtual_call; /* the callee's entry checks the receiver */

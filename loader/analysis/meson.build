@@ -22,4 +22,5 @@ sources += files(
   'stubs.c',
   'system.c',
   'wrappers.c',
+  'unnamed_calls.c',
 )

@@ -10,6 +10,18 @@
 /* Decodes the instructions, and names calls, exits and polls. */
 bool nmr_find_sites(nmr_analysis *analysis);
 
+/* A call or exit that no note names. */
+typedef struct nmr_unnamed_call {
+    nmr_site *site;
+    uint64_t target; /* 0 when it is not constant */
+} nmr_unnamed_call;
+
+/* Gives a stub to those that the code around them gives away. */
+bool nmr_recognise_calls(nmr_analysis *analysis, const nmr_unnamed_call *unnamed, size_t count);
+
+/* The last instruction before a call that writes a register, with no other call between. */
+const nmr_site *nmr_setup_of(const nmr_analysis *analysis, const nmr_site *call, uint8_t gpr);
+
 void nmr_name_fixup(const nmr_analysis *analysis, nmr_site *call);
 
 /* Blocks, edges and their order. The passes from here on run again once checks are paired. */

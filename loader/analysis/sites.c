@@ -8,24 +8,6 @@ enum {
     MAX_SETUP_INSTRUCTIONS = 64,
 };
 
-/* Where a note is hidden, the bytecode of a call that has an oop map tells the stub. */
-static const struct {
-    nmr_compiler compiler;
-    bool passes_argument; /* on the stack, as C1 does */
-    const char *bytecode;
-    const char *stub;
-} STUB_OF_BYTECODE[] = {
-    {NMR_COMPILER_C2, false, "new", "new_instance"},
-    {NMR_COMPILER_C2, false, "newarray", "new_array"},
-    {NMR_COMPILER_C2, false, "anewarray", "new_array"},
-    {NMR_COMPILER_C1, false, "newarray", "new_type_array"},
-    {NMR_COMPILER_C1, false, "*div", "throw_div0_exception"},
-    {NMR_COMPILER_C1, false, "*rem", "throw_div0_exception"},
-    {NMR_COMPILER_C1, false, "arraylength", "throw_null_pointer_exception"},
-    {NMR_COMPILER_C1, true, "checkcast", "throw_class_cast_exception"},
-    {NMR_COMPILER_C1, true, "*aload", "throw_range_check_failed"},
-};
-
 static bool leaves_code(const nmr_analysis *analysis, const nmr_instruction *instruction) {
     const nmr_nmethod_info *info = &analysis->nmethod->info;
     return instruction->flow == NMR_FLOW_CALL ||
@@ -61,8 +43,7 @@ static bool decode_sites(nmr_analysis *analysis) {
     return true;
 }
 
-/* The last instruction before a call that writes a register, with no other call between. */
-static const nmr_site *setup_of(const nmr_analysis *analysis, const nmr_site *call, uint8_t gpr) {
+const nmr_site *nmr_setup_of(const nmr_analysis *analysis, const nmr_site *call, uint8_t gpr) {
     const nmr_site *site = call;
     for (int i = 0; i < MAX_SETUP_INSTRUCTIONS && site > analysis->sites.items; i++) {
         site--;
@@ -87,7 +68,7 @@ static const nmr_site *target_site(const nmr_analysis *analysis, const nmr_site 
     if (call->instruction.direct || target->kind != NMR_OPERAND_GPR) {
         return call;
     }
-    const nmr_site *setup = setup_of(analysis, call, target->reg);
+    const nmr_site *setup = nmr_setup_of(analysis, call, target->reg);
     return sets_constant(setup) ? setup : call;
 }
 
@@ -154,66 +135,22 @@ static void name_thread_checks(nmr_analysis *analysis) {
     }
 }
 
-static bool looks_like_trap(const nmr_analysis *analysis, const nmr_site *call,
-                            const nmr_scope *scope) {
-    const nmr_nmethod *nmethod = analysis->nmethod;
-    const nmr_site *request = setup_of(analysis, call, (uint8_t)analysis->convention->java[0]);
-    if (nmethod->info.compiler != NMR_COMPILER_C2 || !sets_constant(request) ||
-        request->instruction.operands[0].size != sizeof(int32_t) ||
-        (int32_t)request->instruction.operands[1].value >= 0) {
-        return false;
-    }
-    /* A Java call could take a negative constant too, but it would have an exception handler. */
-    return nmethod->gaps.handler_table == NMR_PRESENCE_NO || scope->reexecute ||
-           !nmr_text_starts_with(nmr_text_of(scope->bytecode), "invoke");
-}
-
-static void name_by_shape(const nmr_analysis *analysis, nmr_site *site, const nmr_scope *scope) {
-    const nmr_nmethod *nmethod = analysis->nmethod;
-    if (site->instruction.flow != NMR_FLOW_CALL) {
-        if (nmethod->unverified_entry != NMR_NO_OFFSET && site->offset < nmethod->verified_entry) {
-            name_stub(analysis, site, "ic_miss");
-        } else if (site > analysis->sites.items &&
-                   site[-1].instruction.mnemonic == ZYDIS_MNEMONIC_POP) {
-            const bool c1 = nmethod->info.compiler == NMR_COMPILER_C1;
-            name_stub(analysis, site, c1 ? "unwind_exception" : "rethrow");
-        }
-        return;
-    }
-    if (scope == NULL || scope->bytecode == NULL || site == analysis->sites.items) {
-        return;
-    }
-    if (looks_like_trap(analysis, site, scope)) {
-        name_stub(analysis, site, "UncommonTrapBlob");
-        return;
-    }
-    const nmr_operand *before = nmr_memory_operand(&site[-1].instruction);
-    const bool passes = nmethod->info.compiler == NMR_COMPILER_C1 && before != NULL &&
-                        before->written && before->base == NMR_RSP;
-    for (size_t i = 0; i < NMR_COUNT(STUB_OF_BYTECODE); i++) {
-        if (STUB_OF_BYTECODE[i].compiler == nmethod->info.compiler &&
-            STUB_OF_BYTECODE[i].passes_argument == passes &&
-            nmr_text_matches(nmr_text_of(scope->bytecode), STUB_OF_BYTECODE[i].bytecode)) {
-            name_stub(analysis, site, STUB_OF_BYTECODE[i].stub);
-            return;
-        }
-    }
-}
-
-static void name_call(const nmr_analysis *analysis, nmr_site *site, const nmr_relocation *note) {
-    const nmr_nmethod *nmethod = analysis->nmethod;
+static void name_by_note(const nmr_analysis *analysis, nmr_site *site, const nmr_relocation *note) {
     const bool call = site->instruction.flow == NMR_FLOW_CALL;
-    site->oop_map = call ? nmr_oop_map_at(nmethod, nmr_site_end(site)) : NULL;
-    const nmr_scope *scope =
-        site->oop_map != NULL ? nmr_scope_at(nmethod, nmr_site_end(site)) : NULL;
-    if (note == NULL) {
-        name_by_shape(analysis, site, scope);
-    } else if (note->kind == NMR_RELOCATION_RUNTIME_CALL) {
+    site->oop_map = call ? nmr_oop_map_at(analysis->nmethod, nmr_site_end(site)) : NULL;
+    if (note != NULL && note->kind == NMR_RELOCATION_RUNTIME_CALL) {
         const char *name = nmr_text_copy(analysis->arena, nmr_stub_bare_name(note->name));
         name_stub(analysis, site, name != NULL ? name : "");
     }
-    if (site->stub != NULL) {
-        return;
+}
+
+static void leave_unmodelled(const nmr_analysis *analysis, nmr_site *site,
+                             const nmr_relocation *note) {
+    const nmr_scope *scope =
+        site->oop_map != NULL ? nmr_scope_at(analysis->nmethod, nmr_site_end(site)) : NULL;
+    if (note == NULL && site->relocation != NULL &&
+        site->relocation->kind == NMR_RELOCATION_RUNTIME_CALL) {
+        note = site->relocation;
     }
     const bool invokes = scope != NULL && scope->bytecode != NULL &&
                          nmr_text_starts_with(nmr_text_of(scope->bytecode), "invoke");
@@ -239,6 +176,7 @@ bool nmr_find_sites(nmr_analysis *analysis) {
                         i + 1);
         }
     }
+    NMR_ARRAY(nmr_unnamed_call) unnamed = {0};
     for (size_t i = 0; i < analysis->sites.count; i++) {
         nmr_site *site = &analysis->sites.items[i];
         if (leaves_code(analysis, &site->instruction)) {
@@ -248,12 +186,26 @@ bool nmr_find_sites(nmr_analysis *analysis) {
             if (note == NULL && twin != 0) {
                 note = call_note(analysis, &analysis->sites.items[twin - 1]);
             }
-            name_call(analysis, site, note);
-            nmr_name_fixup(analysis, site);
+            name_by_note(analysis, site, note);
+            if (note == NULL) {
+                NMR_PUSH(analysis->arena, unnamed, (nmr_unnamed_call){site, target});
+            } else if (site->stub == NULL) {
+                leave_unmodelled(analysis, site, note);
+                nmr_name_fixup(analysis, site);
+            }
         } else if (site->instruction.mnemonic == ZYDIS_MNEMONIC_TEST &&
                    nmr_memory_operand(&site->instruction) != NULL &&
                    (i == 0 || site[-1].instruction.flow != NMR_FLOW_CALL)) {
             site->oop_map = nmr_oop_map_at(analysis->nmethod, site->offset);
+        }
+    }
+    if (!nmr_recognise_calls(analysis, unnamed.items, unnamed.count)) {
+        return false;
+    }
+    for (size_t i = 0; i < unnamed.count; i++) {
+        if (unnamed.items[i].site->stub == NULL) {
+            leave_unmodelled(analysis, unnamed.items[i].site, NULL);
+            nmr_name_fixup(analysis, unnamed.items[i].site);
         }
     }
     name_thread_checks(analysis);

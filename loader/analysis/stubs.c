@@ -44,6 +44,10 @@ static const nmr_stub STUBS[] = {
      .kind = NMR_STUB_RETURN_SAFEPOINT,
      .never_returns = true},
     {.name = "*method_entry_barrier", .kind = NMR_STUB_ENTRY_BARRIER, .linkage = NMR_LINKAGE_C1},
+    {.name = "breakpoint",
+     .kind = NMR_STUB_STOP,
+     .linkage = NMR_LINKAGE_LEAF,
+     .never_returns = true},
     {.name = "debug64", .kind = NMR_STUB_STOP, .linkage = NMR_LINKAGE_LEAF, .never_returns = true},
 
     {.name = "new_instance",

@@ -8,10 +8,6 @@ static bool is_class(const nmr_constant *constant, const char *name) {
     return constant->oop.class_name != NULL && strcmp(constant->oop.class_name, name) == 0;
 }
 
-static uint64_t align_word(uint64_t size) {
-    return (size + NMR_WORD - 1) & ~(uint64_t)(NMR_WORD - 1);
-}
-
 /*
  * C2 refers to a constant string's array directly, and nothing says whose it is. The two are made
  * together, so an array that touches a string in memory is taken to be that string's.
@@ -19,9 +15,9 @@ static uint64_t align_word(uint64_t size) {
 static const nmr_constant *array_beside(const nmr_heap *heap, uint64_t string,
                                         const nmr_value_field *field) {
     const nmr_image *image = heap->image;
-    const uint64_t after = string + align_word(field->offset + image->layout.reference_size);
+    const uint64_t after = string + nmr_align_word(field->offset + image->layout.reference_size);
     const uint64_t before =
-        string - align_word(nmr_array_data_offset(&image->layout, 1) + field->value->length);
+        string - nmr_align_word(nmr_array_data_offset(&image->layout, 1) + field->value->length);
     const nmr_constant *found = NULL;
     for (size_t i = 0; i < image->shapes.constants.count; i++) {
         const nmr_constant *other = &image->shapes.constants.items[i];

@@ -8,11 +8,10 @@ enum {
     TLAB_LANES = 2,
     SMALL_OBJECT = 4096,
     GAP = 64, /* between objects, so that a pointer which runs off one is not in the next */
-    UNLOCKED_MARK = 1,
     STALE_TLAB_BYTE = 0xba, /* a TLAB is not zeroed, so a missed initialisation shows */
 };
 
-static uint64_t align_word(uint64_t size) {
+uint64_t nmr_align_word(uint64_t size) {
     return (size + NMR_WORD - 1) & ~(uint64_t)(NMR_WORD - 1);
 }
 
@@ -82,7 +81,7 @@ nmr_object *nmr_heap_add(nmr_heap *heap, nmr_object object) {
         return NULL;
     }
     object.address = area->next;
-    area->next += align_word(object.size + gap);
+    area->next += nmr_align_word(object.size + gap);
     return record(heap, object, area);
 }
 
@@ -106,7 +105,7 @@ nmr_object *nmr_heap_take_tlab(nmr_heap *heap, uint64_t top, const nmr_class *kl
 nmr_object *nmr_heap_new_instance(nmr_heap *heap, const nmr_class *klass, uint64_t size) {
     const uint64_t roomy = heap->image->shapes.largest_field_end + 2 * NMR_WORD;
     nmr_object *object =
-        nmr_heap_add(heap, (nmr_object){.size = size != 0 ? size : align_word(roomy),
+        nmr_heap_add(heap, (nmr_object){.size = size != 0 ? size : nmr_align_word(roomy),
                                         .klass = klass,
                                         .path = new_path(heap)});
     if (object != NULL) {
@@ -125,7 +124,7 @@ void nmr_heap_size_array(const nmr_heap *heap, nmr_object *array, uint32_t refer
         return;
     }
     array->data_offset = nmr_array_data_offset(&heap->image->layout, array->element_size);
-    array->size = align_word(array->data_offset + bytes);
+    array->size = nmr_align_word(array->data_offset + bytes);
 }
 
 nmr_object *nmr_heap_new_array(nmr_heap *heap, const nmr_class *klass, uint64_t length) {
@@ -197,7 +196,7 @@ void nmr_heap_write_class(nmr_heap *heap, const nmr_object *object, const nmr_cl
 }
 
 void nmr_heap_write_header(nmr_heap *heap, const nmr_object *object) {
-    nmr_memory_store(heap->memory, object->address, NMR_WORD, UNLOCKED_MARK);
+    nmr_memory_store(heap->memory, object->address, NMR_WORD, NMR_UNLOCKED_MARK);
     if (object->klass != NULL) {
         nmr_heap_write_class(heap, object, object->klass);
     }

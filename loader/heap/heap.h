@@ -262,4 +262,6 @@ nmr_step nmr_heap_step(nmr_heap *heap, nmr_object *object, int64_t offset, const
 const char *nmr_heap_brief(const nmr_heap *heap, nmr_arena *arena, nmr_type type, uint64_t bits,
                            uint32_t size);
 
+uint64_t nmr_align_word(uint64_t size);
+
 #endif

@@ -8,7 +8,6 @@ enum {
     HIGHEST_CARD_SHIFT = 10,
     LOWEST_REGION_SHIFT = 18,
     MAX_ADDRESS_DEPTH = 3,
-    CLEAN_CARD = 0xff,
     LOWEST_COLOUR_SHIFT = 13,
     HIGHEST_COLOUR_SHIFT = 16,
     COLOUR_ALIGNMENT = 16,
@@ -84,7 +83,7 @@ static void infer_cards(nmr_profile *profile, const nmr_analysis *analysis, cons
     if (nmr_compared_constant(analysis, site, &def, &value)) {
         const nmr_site *load = nmr_def_load(analysis, nmr_def_strip(analysis, def));
         if (load != NULL && nmr_site_in_card_table(analysis, load) &&
-            (uint8_t)value != CLEAN_CARD) {
+            (uint8_t)value != NMR_CLEAN_CARD) {
             nmr_infer_at(profile, NMR_VM_YOUNG_CARD, value, site);
         }
     }

@@ -4,7 +4,6 @@
 #include "loader/profile/infer.h"
 
 enum {
-
     MARK_SIZE = 8,
     MARK_HIGH_HALF = 4,
     HIGH_HALF_SHIFT = NMR_COMPACT_KLASS_SHIFT - 32,
@@ -12,7 +11,6 @@ enum {
     USUAL_LENGTH_OFFSET = 12,
     WIDE_LENGTH_OFFSET = 16,
     FIRST_SUPERTYPE_OFFSET = 32, /* in a Klass */
-    UNLOCKED_MARK = 1,
 };
 
 static bool at_fixed_offset(const nmr_site *site, int64_t offset) {
@@ -73,7 +71,7 @@ static void infer_from_class_use(nmr_profile *profile, const nmr_analysis *analy
         infer_class_word(profile, site);
     } else if (at_fixed_offset(site, 0) &&
                nmr_is_new_object(profile, analysis, site->address.root) &&
-               nmr_def_constant(analysis, site->stored, &mark) && (mark & UNLOCKED_MARK) != 0) {
+               nmr_def_constant(analysis, site->stored, &mark) && (mark & NMR_UNLOCKED_MARK) != 0) {
         nmr_infer_at(profile, NMR_VM_COMPACT_HEADERS, mark >> NMR_COMPACT_KLASS_SHIFT != 0, site);
     }
 }

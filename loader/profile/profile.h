@@ -68,6 +68,8 @@ enum {
     NMR_FIRST_JDK_WITH_REFERENCES_LAST = 15, /* among the fields of an object */
     NMR_FIRST_JDK_WITH_COMPACT_HEADERS = 24,
     NMR_COMPACT_KLASS_SHIFT = 42, /* in the mark word */
+    NMR_UNLOCKED_MARK = 1,
+    NMR_CLEAN_CARD = 0xff,
 };
 
 /* The user's word that one class extends or implements another. */

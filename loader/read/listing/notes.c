@@ -283,6 +283,12 @@ static const struct {
 };
 
 void nmr_read_comment(nmr_draft *draft, nmr_text comment) {
+    /* After a short bytecode, the first frame stays on the same line. */
+    const size_t frame = nmr_text_find(comment, "; - ");
+    if (nmr_text_starts_with(comment, "*") && frame != NMR_NOT_FOUND) {
+        nmr_read_comment(draft, nmr_text_head(comment, frame));
+        comment = nmr_text_tail(comment, frame + 1);
+    }
     if (nmr_text_take(&comment, ";")) {
         nmr_block_note block;
         if (nmr_parse_block(&draft->nmethod->arena, comment, &block)) {
