@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Sourced by the TAP tests that need a JDK. Sets `bin`, the prefix of its commands, and `version`.
+# Sourced by the TAP tests that need a JDK. Sets `bin`, the prefix of its commands, `version` and
+# `feature`. A test that works on a JDK before 17 first sets `oldest`.
 
 home=${NMREPLAY_JDK:-${JAVA_HOME:-}}
 bin=${home:+$home/bin/}
@@ -15,6 +16,11 @@ unavailable() {
 }
 
 [[ $(uname -sm) == 'Linux x86_64' ]] || unavailable 'the JVM must run on x86-64 Linux'
-version=$("${bin}javac" -version 2>/dev/null) || unavailable 'no JDK was found'
-version=${version#javac }
-((${version%%[!0-9]*} >= 17)) || unavailable "JDK $version is older than 17"
+version=$("${bin}javac" -version 2>&1) || unavailable 'no JDK was found'
+version=${version##*javac }
+feature=${version#1.}
+feature=${feature%%[!0-9]*}
+if ((feature < ${oldest:-17})); then
+    echo "1..0 # SKIP JDK $version is older than ${oldest:-17}"
+    exit 0
+fi

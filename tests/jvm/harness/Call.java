@@ -21,15 +21,15 @@ final class Call {
     Call(Subject subject, Subject.Input input) throws ReflectiveOperationException {
         Class<?> holder = subject.method().getDeclaringClass();
         List<Class<?>> types = subject.argumentTypes();
-        if (types.size() != input.args().size()) {
-            throw new IllegalArgumentException(input.key() + " needs " + types.size() + " values");
+        if (types.size() != input.args.size()) {
+            throw new IllegalArgumentException(input.key + " needs " + types.size() + " values");
         }
         this.subject = subject;
         heap = new Heap((SubjectLoader) holder.getClassLoader());
         for (int i = 0; i < types.size(); i++) {
-            args.add(heap.build(input.args().get(i), types.get(i)));
+            args.add(heap.build(input.args.get(i), types.get(i)));
         }
-        for (Map.Entry<String, Value> entry : input.statics().entrySet()) {
+        for (Map.Entry<String, Value> entry : input.statics.entrySet()) {
             Field field = Heap.field(holder, entry.getKey());
             statics.put(field, heap.build(entry.getValue(), field.getType()));
         }

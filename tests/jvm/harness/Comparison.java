@@ -49,7 +49,9 @@ final class Comparison {
     }
 
     private void compareRun(Json ending, Json run) throws Difference {
-        if (trial.subject().readsTable() && run.get("outcome").text().equals("unsupported")
+        boolean lacksData = trial.subject().readsTable()
+                || trial.recording().dump().omitsConstants(trial.compileId());
+        if (lacksData && run.get("outcome").text().equals("unsupported")
                 && run.get("message").text().contains("`capture` will have it")) {
             return;
         }
@@ -82,7 +84,7 @@ final class Comparison {
         require("number of arguments", types.size(), args.size());
         List<Value> actual = new ArrayList<>();
         args.forEach(arg -> actual.addAll(parser.list(arg.text())));
-        List<String> names = List.copyOf(trial.input().statics().keySet());
+        List<String> names = List.copyOf(trial.input().statics.keySet());
         for (int i = 0; i < names.size(); i++) {
             actual.addAll(parser.list(staticValue(run, names.get(i), trial.staticPlaces().get(i))));
         }

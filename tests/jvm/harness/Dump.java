@@ -20,18 +20,18 @@ record Dump(Path path, Map<Integer, String> listings) {
     private static final Pattern FIELD_NOTE = Pattern.compile(";\\*(?:get|put)field (\\w+)");
     private static final Pattern CODE_LINE =
             Pattern.compile("(?m)^ *0x\\p{XDigit}+:([ |\\p{XDigit}]+)$");
-    private static final String END = "[/MachCode]\n";
+    /** Old JDKs mark no end, but the harness's next line or the next listing comes after it. */
+    private static final Pattern END =
+            Pattern.compile("\\[/MachCode]\n|(?=Warming up |Compiled method \\()|\\z");
 
     static Dump read(Path path) throws IOException {
         String text = Files.readString(path, StandardCharsets.ISO_8859_1);
         Map<Integer, String> listings = new HashMap<>();
         for (Matcher header = HEADER.matcher(text); header.find();) {
-            int end = text.indexOf(END, header.start());
-            if (end < 0) {
-                throw new IOException(path + " has no [MachCode]: use a JDK without hsdis");
-            }
+            Matcher end = END.matcher(text);
+            end.find(header.end());
             listings.put(Integer.valueOf(header.group(1)),
-                    text.substring(header.start(), end + END.length()));
+                    text.substring(header.start(), end.end()));
         }
         return new Dump(path, listings);
     }
@@ -40,6 +40,12 @@ record Dump(Path path, Map<Integer, String> listings) {
     boolean hasSignature(int id, Subject subject) {
         return listings.get(id)
                 .contains("'" + subject.method().getName() + "' '" + subject.descriptor() + "'");
+    }
+
+    /** JDK 8 prints a method's constants under -XX:+PrintAssembly, but not when asked by name. */
+    boolean omitsConstants(int id) {
+        return listings.get(id).contains("\n constants ")
+                && listings.get(id).contains("Decoding CodeBlob");
     }
 
     Set<String> fieldNames(int id) {

@@ -4,8 +4,8 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +27,7 @@ final class Heap {
     static List<Field> fields(Class<?> type) {
         List<Field> fields = new ArrayList<>();
         for (; type != null && SubjectLoader.owns(type); type = type.getSuperclass()) {
-            fields.addAll(List.of(type.getDeclaredFields()));
+            fields.addAll(Arrays.asList(type.getDeclaredFields()));
         }
         fields.forEach(field -> field.setAccessible(true));
         return fields;
@@ -49,12 +49,7 @@ final class Heap {
         if (built.containsKey(value)) {
             return built.get(value);
         }
-        Object object = switch (value.kind) {
-            case NULL, PRIMITIVE -> null;
-            case STRING -> new String(value.text);
-            case OBJECT -> instantiate(loader.type(value.text));
-            case ARRAY -> Array.newInstance(loader.type(value.elementType()), value.length);
-        };
+        Object object = create(value);
         built.put(value, object);
         for (Map.Entry<String, Value> entry : value.fields.entrySet()) {
             Field field = field(object.getClass(), entry.getKey());
@@ -67,6 +62,15 @@ final class Heap {
         return object;
     }
 
+    private Object create(Value value) throws ReflectiveOperationException {
+        switch (value.kind) {
+            case STRING: return new String(value.text);
+            case OBJECT: return instantiate(loader.type(value.text));
+            case ARRAY: return Array.newInstance(loader.type(value.elementType()), value.length);
+            default: return null;
+        }
+    }
+
     Value describe(Object object, Class<?> slot) throws IllegalAccessException {
         if (object == null) {
             return new Value();
@@ -75,8 +79,8 @@ final class Heap {
             return LITERALS.computeIfAbsent(object,
                     boxed -> Value.of(Value.Kind.PRIMITIVE, literal(boxed)));
         }
-        if (object instanceof String string) {
-            return Value.of(Value.Kind.STRING, string);
+        if (object instanceof String) {
+            return Value.of(Value.Kind.STRING, (String) object);
         }
         if (described.containsKey(object)) {
             return described.get(object);
@@ -114,22 +118,22 @@ final class Heap {
     }
 
     private static Object box(long bits, String type) {
-        return switch (type) {
-            case "boolean" -> Boolean.valueOf(bits != 0);
-            case "byte" -> Byte.valueOf((byte) bits);
-            case "char" -> Character.valueOf((char) bits);
-            case "short" -> Short.valueOf((short) bits);
-            case "int" -> Integer.valueOf((int) bits);
-            case "long" -> Long.valueOf(bits);
-            case "float" -> Float.valueOf(Float.intBitsToFloat((int) bits));
-            case "double" -> Double.valueOf(Double.longBitsToDouble(bits));
-            default -> throw new IllegalArgumentException("a primitive is no " + type);
-        };
+        switch (type) {
+            case "boolean": return Boolean.valueOf(bits != 0);
+            case "byte": return Byte.valueOf((byte) bits);
+            case "char": return Character.valueOf((char) bits);
+            case "short": return Short.valueOf((short) bits);
+            case "int": return Integer.valueOf((int) bits);
+            case "long": return Long.valueOf(bits);
+            case "float": return Float.valueOf(Float.intBitsToFloat((int) bits));
+            case "double": return Double.valueOf(Double.longBitsToDouble(bits));
+            default: throw new IllegalArgumentException("a primitive is no " + type);
+        }
     }
 
     private static String literal(Object boxed) {
-        if (boxed instanceof Character character) {
-            return "'\\u" + HexFormat.of().toHexDigits(character.charValue()) + "'";
+        if (boxed instanceof Character) {
+            return "'\\u" + Integer.toHexString(0x10000 | (Character) boxed).substring(1) + "'";
         }
         return boxed + (boxed instanceof Long ? "L" : boxed instanceof Float ? "f" : "");
     }

@@ -4,47 +4,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 
 /** A JSON value that another of the test's programs wrote. A missing member reads as null. */
 record Json(Object content) {
     static Json parse(String text) {
         return new Json(new Reader(text).value());
-    }
-
-    /** Writes maps, lists, strings, numbers, booleans and null, on one line. */
-    static String write(Object value) {
-        if (value instanceof Map<?, ?> map) {
-            StringJoiner text = new StringJoiner(", ", "{", "}");
-            map.forEach((key, member) -> text.add(write(key) + ": " + write(member)));
-            return text.toString();
-        }
-        if (value instanceof List<?> list) {
-            StringJoiner text = new StringJoiner(", ", "[", "]");
-            list.forEach(item -> text.add(write(item)));
-            return text.toString();
-        }
-        return value instanceof String string ? quote(string) : String.valueOf(value);
-    }
-
-    /** A string literal of JSON, and of Java. */
-    static String quote(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        char[] chars = text.toCharArray();
-        // Plain runs are copied whole, which matters under -Xint.
-        int copied = 0;
-        for (int i = 0; i < chars.length; i++) {
-            char next = chars[i];
-            if (next < ' ' || next > '~') {
-                quoted.append(text.substring(copied, i))
-                        .append(String.format("\\u%04x", (int) next));
-                copied = i + 1;
-            } else if (next == '"' || next == '\\') {
-                quoted.append(text.substring(copied, i)).append('\\');
-                copied = i;
-            }
-        }
-        return quoted.append(text.substring(copied)).append('"').toString();
     }
 
     boolean present() {

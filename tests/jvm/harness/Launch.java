@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
@@ -15,11 +16,17 @@ record Launch(List<String> command, int status, String errors) {
 
     /** Standard output goes to the file. */
     static Launch run(List<String> command, Path output) throws IOException {
+        return run(command, output, Map.of());
+    }
+
+    static Launch run(List<String> command, Path output, Map<String, String> environment)
+            throws IOException {
         Path errors = output.resolveSibling(output.getFileName() + ".err");
         ProcessBuilder builder = new ProcessBuilder(command).directory(output.getParent().toFile())
                 .redirectOutput(output.toFile()).redirectError(errors.toFile());
         builder.environment().keySet()
                 .removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        builder.environment().putAll(environment);
         Process process = builder.start();
         try {
             process.waitFor(TIMEOUT_MINUTES, TimeUnit.MINUTES);

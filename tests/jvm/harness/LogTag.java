@@ -1,7 +1,13 @@
 package harness;
 
 /** One line of a -XX:+LogCompilation file. */
-record LogTag(String line) {
+final class LogTag {
+    private final String line;
+
+    LogTag(String line) {
+        this.line = line;
+    }
+
     boolean is(String element) {
         return line.startsWith("<" + element + " ");
     }

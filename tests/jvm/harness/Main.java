@@ -18,8 +18,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Compares replays with the JDK that runs this class.
- * Arguments: NMREPLAY DRIVER CLASSES WORK AVX512-DUMP.
+ * Compares replays with a JDK, which may be older than the one that runs this class.
+ * Arguments: NMREPLAY DRIVER CLASSES WORK AVX512-DUMP JAVA FEATURE-VERSION PLUGIN-FOLDER.
  */
 final class Main {
     private static final int SAMPLED_COMMANDS = 10;
@@ -32,27 +32,30 @@ final class Main {
 
     private final long seed = Long.parseLong(setting("NMREPLAY_SEED", "1"));
     private final List<Subject> subjects;
+    private final Jvm.Jdk jdk;
     private final Jvm jvm;
     private final Replayer replayer;
 
-    private Main(Path nmreplay, Path driver, Path classes, Path work) throws IOException {
+    private Main(Jvm.Jdk jdk, Path nmreplay, Path driver, Path classes, Path work)
+            throws IOException {
+        this.jdk = jdk;
         subjects = Subject.all(classes);
-        jvm = new Jvm(classes, work);
+        jvm = new Jvm(jdk, classes, work);
         replayer = new Replayer(nmreplay, driver, CompletableFuture.supplyAsync(jvm::interpret));
     }
 
     public static void main(String[] args) throws Exception {
-        Main test =
-                new Main(Path.of(args[0]), Path.of(args[1]), Path.of(args[2]), Path.of(args[3]));
-        System.out.println("# JDK " + Runtime.version() + ", "
-                + test.subjects.size() + " subjects");
+        Jvm.Jdk jdk = new Jvm.Jdk(Path.of(args[5]), Integer.parseInt(args[6]), Path.of(args[7]));
+        Main test = new Main(jdk, Path.of(args[0]), Path.of(args[1]), Path.of(args[2]),
+                Path.of(args[3]));
+        System.out.println("# JDK " + jdk.feature() + ", " + test.subjects.size() + " subjects");
         ExecutorService pool =
                 Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
         List<Future<Report>> reports = new ArrayList<>();
         for (Configuration configuration : test.configurations()) {
             reports.add(pool.submit(() -> test.run(configuration)));
         }
-        if (isWanted(RecordedDump.NAME)) {
+        if (isWanted(RecordedDump.NAME) && !jdk.needsPlugin()) {
             reports.add(pool.submit(() -> test.runRecorded(Path.of(args[4]), Path.of(args[3]))));
         }
         if (reports.isEmpty()) {
@@ -81,18 +84,27 @@ final class Main {
     }
 
     private List<Configuration> configurations() {
+        if (jdk.needsPlugin() && WANTED.isEmpty()) {
+            return Configuration.textOnly(LONG).stream()
+                    .filter(candidate -> jvm.accepts(candidate.vectors().option)).toList();
+        }
         List<Configuration> matrix = Configuration.matrix(jvm::accepts);
         if (!WANTED.isEmpty()) {
-            return matrix.stream().filter(candidate -> isWanted(candidate.name())).toList();
+            return matrix.stream().filter(candidate -> isWanted(candidate.name()))
+                    .filter(candidate -> candidate.form() != Configuration.Form.HEX
+                            || !jdk.needsPlugin())
+                    .toList();
         }
-        long jdkSeed = seed + Runtime.version().feature();
+        long jdkSeed = seed + jdk.feature();
         return LONG ? Configuration.covering(matrix, jdkSeed)
                     : Configuration.sample(matrix, jdkSeed);
     }
 
     /** The sampled subjects are slow and hardly depend on the collector, so some runs lack them. */
     private List<Subject> subjectsFor(Configuration configuration) {
-        boolean sampled = LONG || !WANTED.isEmpty() || configuration.isBasic();
+        boolean sampled = jdk.needsPlugin() && WANTED.isEmpty()
+                ? LONG && Configuration.textOnly(false).contains(configuration)
+                : LONG || !WANTED.isEmpty() || configuration.isBasic();
         return subjects.stream().filter(subject -> sampled || !subject.isSampled()).toList();
     }
 
@@ -178,7 +190,8 @@ final class Main {
 
     private List<Replayer.Failure> sampleCommand(List<Trial> trials) throws IOException {
         List<Trial> sample = new ArrayList<>(trials);
-        sample.removeIf(trial -> !Replayer.needsOnlyArguments(trial));
+        sample.removeIf(trial -> !Replayer.needsOnlyArguments(trial)
+                || trial.recording().dump().omitsConstants(trial.compileId()));
         Collections.shuffle(sample, new Random(seed));
         List<Replayer.Failure> failures = new ArrayList<>();
         for (Trial trial : sample.subList(0, SAMPLED_COMMANDS)) {

@@ -24,7 +24,7 @@ final class RecordedDump {
             Subject subject = subjects.stream()
                     .filter(candidate -> header.contains(" " + candidate.name() + " ")).findFirst()
                     .orElseThrow(() -> new IllegalStateException("no subject fits " + header));
-            subject.inputs().forEach(input -> meetings.put(input.key(), Map.of("id", id)));
+            subject.inputs().forEach(input -> meetings.put(input.key, Map.of("id", id)));
         });
         return new Recording(CONFIGURATION, dump, new Json(Map.of("inputs", meetings)), Map.of());
     }

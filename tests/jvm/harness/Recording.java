@@ -28,6 +28,6 @@ record Recording(Configuration configuration, Dump dump, Json meetings,
     }
 
     private Json meeting(Subject.Input input) {
-        return meetings.get("inputs").get(input.key());
+        return meetings.get("inputs").get(input.key);
     }
 }

@@ -69,13 +69,13 @@ record Replayer(Path nmreplay, Path driver, CompletableFuture<Json> endings) {
     }
 
     static boolean needsOnlyArguments(Trial trial) {
-        return trial.input().statics().isEmpty()
+        return trial.input().statics.isEmpty()
                 && (trial.variant() == Trial.Variant.PLAIN
                         || trial.variant() == Trial.Variant.BY_NAME);
     }
 
     private Optional<String> compare(Trial trial, Json run) {
-        return Comparison.difference(trial, endings.join().get(trial.input().key()), run);
+        return Comparison.difference(trial, endings.join().get(trial.input().key), run);
     }
 
     private List<String> command(Trial trial, Path savedCase) {

@@ -38,7 +38,7 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
     /** What is wrong with the comparison: nothing, if it reports this fault. */
     List<String> check(Replayer replayer, List<Trial> trials) throws IOException {
         Trial trial = trials.stream()
-                .filter(candidate -> candidate.input().key().equals("subjects.Seeded::" + inputKey))
+                .filter(candidate -> candidate.input().key.equals("subjects.Seeded::" + inputKey))
                 .findFirst().orElseThrow();
         Dump dump = trial.recording().dump();
         String listing = change.apply(dump.listings().get(trial.compileId()));

@@ -6,26 +6,61 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import subjects.Inputs;
 import subjects.Sampled;
 
 /** A method with {@link Inputs}, or one that is {@link Sampled}. */
-record Subject(Method method, List<Input> inputs) {
+final class Subject {
     enum Role { WARM, COLD, C2_ONLY }
 
     /** {@code key} names the input in the files that the test's programs exchange. */
-    record Input(String key, String text, Role role, List<Value> args, Map<String, Value> statics) {
+    static final class Input {
+        final String key;
+        final String text;
+        final Role role;
+        final List<Value> args;
+        final Map<String, Value> statics;
+
+        Input(String key, String text, Role role, List<Value> args, Map<String, Value> statics) {
+            this.key = key;
+            this.text = text;
+            this.role = role;
+            this.args = args;
+            this.statics = statics;
+        }
+
         /** The arguments and then the statics. */
         List<Value> roots() {
             List<Value> roots = new ArrayList<>(args);
             roots.addAll(statics.values());
             return roots;
         }
+    }
+
+    private final Method method;
+    private final List<Input> inputs;
+
+    private Subject(Method method, List<Input> inputs) {
+        this.method = method;
+        this.inputs = inputs;
+    }
+
+    Method method() {
+        return method;
+    }
+
+    List<Input> inputs() {
+        return inputs;
     }
 
     /** Every subject that was compiled into {@code classes}, by name. */
@@ -79,7 +114,7 @@ record Subject(Method method, List<Input> inputs) {
             args.forEach(arg -> text.add(arg.kind == Value.Kind.ARRAY
                     ? arg.length + " of " + arg.elementType() : arg.text));
             inputs.add(new Input(name() + "#" + inputs.size(), text.toString(), role, args,
-                    Map.of()));
+                    Collections.emptyMap()));
         }
     }
 
@@ -104,9 +139,15 @@ record Subject(Method method, List<Input> inputs) {
         return isSampled() && method.getAnnotation(Sampled.class).readsTable();
     }
 
-    boolean suits(Configuration configuration) {
-        return !isSampled() || List.of(method.getAnnotation(Sampled.class).value()).stream()
-                .allMatch(configuration::meets);
+    /** Reads names with commas between them. */
+    static Set<Sampled.Need> needs(String names) {
+        return Stream.of(names.split(",")).filter(name -> !name.isEmpty())
+                .map(Sampled.Need::valueOf).collect(Collectors.toSet());
+    }
+
+    boolean suits(Set<Sampled.Need> met) {
+        return !isSampled()
+                || Stream.of(method.getAnnotation(Sampled.class).value()).allMatch(met::contains);
     }
 
     String holder() {
@@ -128,7 +169,7 @@ record Subject(Method method, List<Input> inputs) {
 
     /** The types of the receiver and the parameters. */
     List<Class<?>> argumentTypes() {
-        List<Class<?>> types = new ArrayList<>(List.of(method.getParameterTypes()));
+        List<Class<?>> types = new ArrayList<>(Arrays.asList(method.getParameterTypes()));
         if (!isStatic()) {
             types.add(0, method.getDeclaringClass());
         }

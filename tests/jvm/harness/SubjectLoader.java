@@ -2,10 +2,13 @@ package harness;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Array;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import subjects.Inputs;
 import subjects.Sampled;
@@ -13,11 +16,11 @@ import subjects.Sampled;
 /** Defines its own copy of the subject classes, with no profile and no compiled code. */
 final class SubjectLoader extends ClassLoader {
     private static final String PACKAGE = "subjects";
-    private static final Map<String, Class<?>> PRIMITIVES = Map.of("boolean", boolean.class,
-            "byte", byte.class, "char", char.class, "short", short.class, "int", int.class,
-            "long", long.class, "float", float.class, "double", double.class);
+    private static final Map<String, Class<?>> PRIMITIVES = Stream.<Class<?>>of(boolean.class,
+            byte.class, char.class, short.class, int.class, long.class, float.class, double.class)
+            .collect(Collectors.toMap(Class::getName, type -> type));
     /** The harness reads these annotations, so every copy must have the harness's own. */
-    private static final List<String> SHARED = List.of(Inputs.class.getName(),
+    private static final List<String> SHARED = Arrays.asList(Inputs.class.getName(),
             Sampled.class.getName(), Sampled.Need.class.getName());
 
     private final Path classes;
@@ -31,14 +34,15 @@ final class SubjectLoader extends ClassLoader {
         try (Stream<Path> files = Files.list(classes.resolve(PACKAGE))) {
             return files.map(file -> PACKAGE + "." + file.getFileName())
                     .<Class<?>>map(name -> type(name.substring(0, name.lastIndexOf('.'))))
-                    .toList();
+                    .collect(Collectors.toList());
         }
     }
 
     /** The initialised class with a name as in source code: int, subjects.Node[]. */
     Class<?> type(String name) {
         if (name.endsWith("[]")) {
-            return type(name.substring(0, name.length() - "[]".length())).arrayType();
+            Class<?> element = type(name.substring(0, name.length() - "[]".length()));
+            return Array.newInstance(element, 0).getClass();
         }
         try {
             return PRIMITIVES.containsKey(name) ? PRIMITIVES.get(name)

@@ -26,16 +26,20 @@ record Trap(String reason, String action, List<String> frames) {
     static Map<Place, Trap> all(Path log) throws IOException {
         Map<Place, Trap> traps = new HashMap<>();
         Trap open = null;
+        int markers = 0;
         for (String line : Files.readAllLines(log, StandardCharsets.ISO_8859_1)) {
             LogTag tag = new LogTag(line);
-            if (isTrap(tag)) {
+            if (line.startsWith("[Loaded " + CompiledRun.MARKER + " ")) {
+                markers++;
+            } else if (isTrap(tag)) {
                 String reason = tag.get("reason");
                 open = new Trap(SHORT_REASONS.getOrDefault(reason, reason), tag.get("action"),
                         new ArrayList<>());
-                traps.putIfAbsent(new Place(tag.get("thread"), tag.get("compile_id")), open);
+                String thread = markers > 0 ? Integer.toString(markers) : tag.get("thread");
+                traps.putIfAbsent(new Place(thread, tag.get("compile_id")), open);
             } else if (open != null && tag.is("jvms")) {
                 String[] name = tag.get("method").split(" ");
-                open.frames.add(name[0] + "::" + name[1] + "@" + tag.get("bci"));
+                open.frames.add(name[0].replace('/', '.') + "::" + name[1] + "@" + tag.get("bci"));
             } else if (line.startsWith("</")) {
                 open = null;
             }
@@ -49,7 +53,7 @@ record Trap(String reason, String action, List<String> frames) {
      */
     private static boolean isTrap(LogTag tag) {
         return tag.is("uncommon_trap") && !tag.get("thread").isEmpty()
-                || tag.is("deoptimized") && tag.get("compiler").equals("c1");
+                || tag.is("deoptimized") && tag.get("compiler").equalsIgnoreCase("c1");
     }
 
     /** The trap of a replay's JSON, in as much detail as this one has. */

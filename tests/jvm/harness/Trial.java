@@ -65,12 +65,12 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
     }
 
     List<String> args() {
-        return literals().subList(0, input.args().size());
+        return literals().subList(0, input.args.size());
     }
 
     /** The places of the input's statics, in order. */
     List<String> staticPlaces() {
-        return input.statics().keySet().stream()
+        return input.statics.keySet().stream()
                 .map(name -> subject.holder() + "."
                         + recording.layout().offset(subject.holder(), name))
                 .toList();
@@ -81,7 +81,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
         List<Object> statics = new ArrayList<>();
         for (String place : staticPlaces()) {
             statics.add(Map.of("place", place,
-                    "value", literals().get(input.args().size() + statics.size())));
+                    "value", literals().get(input.args.size() + statics.size())));
         }
         Map<String, Object> request = new LinkedHashMap<>();
         request.put("id", compileId());
@@ -90,7 +90,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
         request.put("statics", statics);
         request.put("store_sizes", subject.isSampledLoop() && variant == Variant.PLAIN);
         variant.switches.forEach(name -> request.put(name, true));
-        return Json.write(request);
+        return JsonWriter.write(request);
     }
 
     private List<String> literals() {
@@ -102,7 +102,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
 
     @Override
     public String toString() {
-        return subject.name() + "(" + input.text() + "), "
+        return subject.name() + "(" + input.text + "), "
                 + variant.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -70,7 +70,7 @@ final class Value {
 
     @Override
     public String toString() {
-        return print(List.of(this), (type, field) -> field).get(0);
+        return print(Collections.singletonList(this), (type, field) -> field).get(0);
     }
 
     /** Prints values that share labels. {@code key} spells a field, given its class and name. */
@@ -116,12 +116,12 @@ final class Value {
                 labels.put(value, labels.size() + 1);
                 label = "#" + labels.size() + "=";
             }
-            return label + switch (value.kind) {
-                case NULL, PRIMITIVE -> value.text;
-                case STRING -> Json.quote(value.text);
-                case OBJECT -> object(value);
-                case ARRAY -> array(value);
-            };
+            switch (value.kind) {
+                case STRING: return label + JsonWriter.quote(value.text);
+                case OBJECT: return label + object(value);
+                case ARRAY: return label + array(value);
+                default: return label + value.text;
+            }
         }
 
         private String object(Value value) {

@@ -68,7 +68,7 @@ final class ValueParser {
     }
 
     private void start(String source) {
-        text = source.strip();
+        text = source.trim();
         position = 0;
     }
 

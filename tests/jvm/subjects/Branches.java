@@ -7,53 +7,53 @@ final class Branches {
                     "19, 9", "20, 9", "-1, 9"},
             cold = {"2147483647, 1", "-2147483648, 1"})
     static int jumpTable(int operation, int x) {
-        return switch (operation) {
-            case 0 -> x + 1;
-            case 1 -> x - 2;
-            case 2 -> x * 3;
-            case 3 -> x / 4;
-            case 4 -> x % 5;
-            case 5 -> x << 6;
-            case 6 -> x >> 1;
-            case 7 -> x >>> 2;
-            case 8 -> x & 12;
-            case 9 -> x | 48;
-            case 10 -> x ^ 85;
-            case 11 -> -x;
-            case 12 -> ~x;
-            case 13 -> x * x;
-            case 14 -> x + 1000;
-            case 15 -> 77 - x;
-            case 16 -> x * 17;
-            case 17 -> x << 20;
-            case 18 -> x * x * x;
-            case 19 -> x + 19;
-            default -> 0;
-        };
+        switch (operation) {
+            case 0: return x + 1;
+            case 1: return x - 2;
+            case 2: return x * 3;
+            case 3: return x / 4;
+            case 4: return x % 5;
+            case 5: return x << 6;
+            case 6: return x >> 1;
+            case 7: return x >>> 2;
+            case 8: return x & 12;
+            case 9: return x | 48;
+            case 10: return x ^ 85;
+            case 11: return -x;
+            case 12: return ~x;
+            case 13: return x * x;
+            case 14: return x + 1000;
+            case 15: return 77 - x;
+            case 16: return x * 17;
+            case 17: return x << 20;
+            case 18: return x * x * x;
+            case 19: return x + 19;
+            default: return 0;
+        }
     }
 
     @Inputs(warm = {"1", "2", "4"}, cold = {"3", "5", "0", "6"})
     static int partlySeenTable(int day) {
-        return switch (day) {
-            case 1 -> 10;
-            case 2 -> 25;
-            case 3 -> 31;
-            case 4 -> 47;
-            case 5 -> 53;
-            default -> -1;
-        };
+        switch (day) {
+            case 1: return 10;
+            case 2: return 25;
+            case 3: return 31;
+            case 4: return 47;
+            case 5: return 53;
+            default: return -1;
+        }
     }
 
     @Inputs(warm = {"-1000", "7", "404", "100000", "8"}, cold = {"2147483647", "-2147483648"})
     static int lookup(int code) {
-        return switch (code) {
-            case -1000 -> 1;
-            case 7 -> 2;
-            case 404 -> 3;
-            case 100000 -> 4;
-            case Integer.MAX_VALUE -> 5;
-            default -> 0;
-        };
+        switch (code) {
+            case -1000: return 1;
+            case 7: return 2;
+            case 404: return 3;
+            case 100000: return 4;
+            case Integer.MAX_VALUE: return 5;
+            default: return 0;
+        }
     }
 
     @Inputs(warm = {"'a'", "'b'", "'c'", "'z'"}, cold = {"'d'", "'\\uffff'"})

@@ -67,7 +67,7 @@ final class DoubleLoops {
         }
     }
 
-    @Sampled(Need.AVX)
+    @Sampled(Need.FMA)
     static void fma(double[] out, double[] a, double[] b) {
         for (int i = 0; i < out.length; i++) {
             out[i] = Math.fma(a[i], b[i], out[i]);

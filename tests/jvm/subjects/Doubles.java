@@ -90,12 +90,12 @@ final class Doubles {
         return Math.max(a, b);
     }
 
-    @Sampled(Need.AVX)
+    @Sampled(Need.FMA)
     static double fma(double a, double b, double c) {
         return Math.fma(a, b, c);
     }
 
-    @Sampled(Need.AVX)
+    @Sampled(Need.FMA)
     static double roundingError(double a, double b) {
         return Math.fma(a, b, -(a * b));
     }

@@ -67,7 +67,7 @@ final class FloatLoops {
         }
     }
 
-    @Sampled(Need.AVX)
+    @Sampled(Need.FMA)
     static void fma(float[] out, float[] a, float[] b) {
         for (int i = 0; i < out.length; i++) {
             out[i] = Math.fma(a[i], b[i], out[i]);

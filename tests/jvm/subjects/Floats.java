@@ -90,12 +90,12 @@ final class Floats {
         return Math.max(a, b);
     }
 
-    @Sampled(Need.AVX)
+    @Sampled(Need.FMA)
     static float fma(float a, float b, float c) {
         return Math.fma(a, b, c);
     }
 
-    @Sampled(Need.AVX)
+    @Sampled(Need.FMA)
     static float roundingError(float a, float b) {
         return Math.fma(a, b, -(a * b));
     }

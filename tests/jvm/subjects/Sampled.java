@@ -13,7 +13,7 @@ import java.lang.annotation.Target;
 @Target(ElementType.METHOD)
 public @interface Sampled {
     /** Without it the compiled code makes a real call, so the subject is left out. */
-    enum Need { C2, AVX }
+    enum Need { C2, AVX, FMA }
 
     Need[] value() default {};
 

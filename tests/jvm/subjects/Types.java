@@ -40,23 +40,23 @@ final class Types {
 
     @Inputs(warm = {"Open{value=6}", "Node{value=1}", "\"text\""}, cold = {"null"})
     static int openClass(Object object) {
-        return object instanceof Open open ? open.value : -1;
+        return object instanceof Open ? ((Open) object).value : -1;
     }
 
     @Inputs(warm = {"int[]{1, 2}", "long[]{1L}", "Node{value=9}"}, cold = {"byte[]{1}", "null"})
     static int classify(Object object) {
-        if (object instanceof int[] ints) {
-            return ints.length;
+        if (object instanceof int[]) {
+            return ((int[]) object).length;
         }
-        if (object instanceof long[] longs) {
-            return -longs.length;
+        if (object instanceof long[]) {
+            return -((long[]) object).length;
         }
-        return object instanceof Node node ? node.value : 0;
+        return object instanceof Node ? ((Node) object).value : 0;
     }
 
     @Inputs(warm = {"Square{size=5}", "Strip{size=5}"}, cold = {"null"})
     static int byPattern(Shape shape) {
-        return shape instanceof Square square ? square.area() : ((Strip) shape).area();
+        return shape instanceof Square ? ((Square) shape).area() : ((Strip) shape).area();
     }
 
     @Inputs(warm = {"Node{value=3, next=Node{value=4}}"}, cold = {"Node{value=3, next=null}"})
