@@ -120,7 +120,10 @@ static uint32_t set_location(nmr_run *run, const char *name, nmr_named_register 
     const nmr_location_kind kind = place.location.kind;
     nmr_run_argument argument = {.name = name, .type = NMR_TYPE_UNKNOWN, .value = value};
     if (name != NULL && (value == NULL || value->kind == NMR_VALUE_ANY)) {
-        argument.type = nmr_run_guess_type(run, def, kind == NMR_LOCATION_VECTOR);
+        /* So little code may not show that a pointer is a reference, but most are. */
+        argument.type = (nmr_holds_of(run->analysis, def) & NMR_HOLDS_POINTER) != 0
+                            ? NMR_TYPE_REFERENCE
+                            : nmr_run_guess_type(run, def, kind == NMR_LOCATION_VECTOR);
         argument.value = nmr_heap_invent(&run->heap, (nmr_declared_type){.type = argument.type},
                                          shape, (nmr_path){.step = {NMR_STEP_NAME, name, 0}});
     }

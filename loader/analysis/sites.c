@@ -216,7 +216,8 @@ static nmr_poll_kind poll_kind(const nmr_analysis *analysis, const nmr_site *sit
     const nmr_instruction *instruction = &site->instruction;
     const nmr_operand *first = &instruction->operands[0];
     if (instruction->mnemonic == ZYDIS_MNEMONIC_CMP) {
-        const bool polls = nmr_site_in_thread(analysis, site) && site->depth == 0 &&
+        const bool frame_is_gone = site->depth == 0 || analysis->nmethod->gaps.lacks_entry;
+        const bool polls = nmr_site_in_thread(analysis, site) && frame_is_gone &&
                            first->kind == NMR_OPERAND_GPR && first->reg == NMR_RSP;
         return polls ? NMR_POLL_THREAD_WORD : NMR_POLL_NONE;
     }

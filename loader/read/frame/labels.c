@@ -19,6 +19,7 @@ enum {
     LONGEST_GAP = LONGEST_STRETCH * NMR_MAX_INSTRUCTION_SIZE,
     /* A label that seems this near may be within reach of a short jump. */
     DOUBTFUL_DISTANCE = 192,
+    ANY_LENGTH = (2 << NMR_MAX_INSTRUCTION_SIZE) - 2,
     UNREACHED = UINT8_MAX,
 };
 
@@ -104,6 +105,11 @@ static void measure(label_resolver *resolver, stretch_row *row) {
     }
     row->is_elastic |= nmr_contains(text, "nop") || nmr_contains(text, "xchg");
     row->lengths = lengths_of(&resolver->encoder, text, resolver->start);
+    /* JITWatch cuts some instructions short. Such a row becomes a hole of whatever is left. */
+    if (row->lengths == 0) {
+        row->lengths = ANY_LENGTH;
+        row->is_elastic = true;
+    }
 }
 
 /* Chooses a length for each row, so that together they make `gap`. */
