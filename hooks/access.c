@@ -150,6 +150,16 @@ static bool is_wrapper_switch(const nmr_run *run) {
            instruction->operands[1].kind == NMR_OPERAND_IMMEDIATE;
 }
 
+/* A debug JVM compares the heap base in its register with the variable that holds it. */
+static bool checks_heap_base(const nmr_run *run) {
+    const nmr_instruction *instruction = &run->site->instruction;
+    return instruction->mnemonic == ZYDIS_MNEMONIC_CMP && run->site->memory->size == NMR_WORD &&
+           instruction->operands[0].kind == NMR_OPERAND_GPR &&
+           instruction->operands[0].reg == NMR_HEAP_BASE_REGISTER &&
+           run->site->operands[0] == run->analysis->entry_defs[NMR_HEAP_BASE_REGISTER] &&
+           nmr_def_relocation(run->analysis, run->site->address.root) == NULL;
+}
+
 static bool access_absolute(nmr_run *run, const nmr_access *access) {
     const nmr_site *site = run->site;
     const nmr_def *root = nmr_def_of(run->analysis, site->address.root);
@@ -157,6 +167,11 @@ static bool access_absolute(nmr_run *run, const nmr_access *access) {
         site->memory != NULL && (site->address.root == 0 || root->op == NMR_DEF_CONSTANT);
     if (is_profile_counter(run)) {
         nmr_heap_note_invention(&run->heap, "profile counters", "0");
+        return true;
+    }
+    if (absolute && checks_heap_base(run)) {
+        nmr_memory_store(run->memory, access->address, NMR_WORD,
+                         (uint64_t)run->image->profile.value[NMR_VM_OOP_BASE]);
         return true;
     }
     if (absolute && is_wrapper_switch(run)) {

@@ -69,8 +69,11 @@ static const char *access_note(nmr_arena *arena, const nmr_image *image, const n
 
 static const char *call_note(nmr_arena *arena, const nmr_image *image, const nmr_site *site) {
     int64_t request = 0;
-    if (site->stub->kind == NMR_STUB_UNCOMMON_TRAP &&
-        nmr_def_constant(image->analysis, site->arguments[0], &request)) {
+    const bool pending = site->stub->kind == NMR_STUB_PENDING_TRAP;
+    const uint32_t def =
+        pending ? nmr_pending_request(image->analysis, site)->stored : site->arguments[0];
+    if ((pending || site->stub->kind == NMR_STUB_UNCOMMON_TRAP) &&
+        nmr_def_constant(image->analysis, def, &request)) {
         const int64_t numbering = image->profile.value[NMR_VM_TRAP_NUMBERING];
         return nmr_arena_format(arena, "trap %s, %s", nmr_trap_reason(numbering, (int32_t)request),
                                 nmr_trap_action((int32_t)request));

@@ -78,15 +78,27 @@ static void find_method_entries(nmr_draft *draft) {
     }
 }
 
+/* The wrapper of a static method passes its class in place of a receiver. */
+static bool names_object(const nmr_nmethod *nmethod) {
+    for (size_t i = 0; i < nmethod->relocations.count; i++) {
+        if (nmethod->relocations.items[i].kind == NMR_RELOCATION_OOP) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Native wrappers may check the cache of a static method, and C2's OSR code never checks it. */
 static void find_receiver(nmr_draft *draft) {
     nmr_nmethod *nmethod = draft->nmethod;
     const nmr_nmethod_info *info = &nmethod->info;
-    if (nmethod->receiver != NMR_PRESENCE_UNKNOWN || info->compiler == NMR_COMPILER_NATIVE ||
-        draft->lengths[0] == 0 || nmethod->gaps.lacks_entry) {
+    if (nmethod->receiver != NMR_PRESENCE_UNKNOWN || draft->lengths[0] == 0 ||
+        nmethod->gaps.lacks_entry) {
         return;
     }
-    if (nmethod->unverified_entry != NMR_NO_OFFSET) {
+    if (info->compiler == NMR_COMPILER_NATIVE) {
+        nmethod->receiver = names_object(nmethod) ? NMR_PRESENCE_NO : NMR_PRESENCE_YES;
+    } else if (nmethod->unverified_entry != NMR_NO_OFFSET) {
         nmethod->receiver = NMR_PRESENCE_YES;
     } else if ((!info->osr || info->compiler == NMR_COMPILER_C1) &&
                (!draft->is_excerpt || info->signature != NULL)) {

@@ -8,6 +8,7 @@
 typedef enum label {
     LABEL_ENTRY,
     LABEL_VERIFIED_ENTRY,
+    LABEL_VERIFIED_INLINE_ENTRY,
     LABEL_EXCEPTION_HANDLER,
     LABEL_DEOPT_HANDLER,
     LABEL_COUNT,
@@ -16,6 +17,7 @@ typedef enum label {
 static const char *const label_texts[LABEL_COUNT] = {
     [LABEL_ENTRY] = "[Entry Point]",
     [LABEL_VERIFIED_ENTRY] = "[Verified Entry Point]",
+    [LABEL_VERIFIED_INLINE_ENTRY] = "[Verified Inline Entry Point]",
     [LABEL_EXCEPTION_HANDLER] = "[Exception Handler]",
     [LABEL_DEOPT_HANDLER] = "[Deopt Handler Code]",
 };
@@ -25,11 +27,14 @@ static void attach_labels(nmr_draft *draft, uint32_t offset) {
     uint32_t *const entries[LABEL_COUNT] = {
         [LABEL_ENTRY] = &nmethod->unverified_entry,
         [LABEL_VERIFIED_ENTRY] = &nmethod->verified_entry,
+        [LABEL_VERIFIED_INLINE_ENTRY] = &nmethod->verified_entry,
         [LABEL_EXCEPTION_HANDLER] = &nmethod->exception_handler,
         [LABEL_DEOPT_HANDLER] = &nmethod->deopt_handler,
     };
     for (uint32_t i = 0; i < LABEL_COUNT; i++) {
-        if ((draft->pending_labels >> i & 1) != 0 && *entries[i] == NMR_NO_OFFSET) {
+        /* Of Valhalla's entries, this one takes value objects whole, as the signature says. */
+        const bool outranks = i == LABEL_VERIFIED_INLINE_ENTRY;
+        if ((draft->pending_labels >> i & 1) != 0 && (outranks || *entries[i] == NMR_NO_OFFSET)) {
             *entries[i] = offset;
             draft->marks[offset] |= NMR_BYTE_TARGET;
         }
