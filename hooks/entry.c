@@ -242,6 +242,20 @@ static bool set_statics(nmr_run *run, nmr_value *const *values, bool whole_const
     return true;
 }
 
+/* As in a Java declaration, the braces alone will do for a parameter that is an array. */
+static nmr_value *parse_argument(nmr_run *run, size_t index) {
+    const nmr_analysis *analysis = run->analysis;
+    const char *literal = run->request.input->args[index];
+    const char *declared = index < analysis->arguments.count
+                               ? analysis->arguments.items[index].declared.class_name
+                               : NULL;
+    if (declared != NULL && nmr_text_ends_with(nmr_text_of(declared), "[]") && literal[0] == '{') {
+        const char *typed = nmr_arena_format(run->arena, "%s%s", declared, literal);
+        literal = typed != NULL ? typed : literal;
+    }
+    return nmr_value_parse(run->arena, literal, &run->heap.labels, run->error);
+}
+
 /* Every literal is parsed before any is built, because one may use a label that another defines. */
 static bool build_values(nmr_run *run) {
     const nmr_case *input = run->request.input;
@@ -258,7 +272,7 @@ static bool build_values(nmr_run *run) {
     }
     nmr_value **statics = values + passed;
     for (size_t i = 0; i < input->arg_count; i++) {
-        values[i] = nmr_value_parse(run->arena, input->args[i], &run->heap.labels, run->error);
+        values[i] = parse_argument(run, i);
         if (values[i] == NULL) {
             return nmr_error_prefix(run->error, "argument %zu", i + 1);
         }

@@ -34,15 +34,19 @@ end)
 test("every compile of StringLatin1.hashCode hashes unsigned bytes", function()
   local path = nmr.defines.dumps .. "/" .. WINDOWS_14
   for _, hash in ipairs { nmr.load(path, { index = 0 }), load(WINDOWS_14, "StringLatin1::hashCode") } do
-    expect(hash:run("byte[]{97, 98, 99}").value, "96354")
+    expect(hash:run("{97, 98, 99}").value, "96354")
     expect(hash:run("byte[]{-1}").value, "255")
-    throws(hash:run("null"), "NullPointerException")
+    if hash.compiler == "c1" then
+      throws(hash:run("null"), "NullPointerException")
+    else
+      expect(hash:run("null").trap.reason, "null_check") -- and the interpreter throws
+    end
   end
 end)
 
 test("an AVX-512 loop adds two arrays", function()
   local run = load("13-jdk25-capstone-intel.asm", "Diag::homog")
-    :run("int[]{1, 2, 3}", "int[]{10, 20, 30}", "int[3]")
+    :run("int[]{1, 2, 3}", "{10, 20, 30}", "int[3]")
   expect(run.outcome, "return")
   expect(run.args[3], "int[]{11, 22, 33}")
 end)
@@ -73,7 +77,7 @@ end)
 test("an OSR entry takes its number of locals from a debug JVM's scopes", function()
   local main = nmr.load(nmr.defines.dumps .. "/22-c2-osr-debug.txt", { index = 0 })
   local run = main:run("?", 100, "int[]{1, 2, 3}", 1)
-  expect(run.trap, { reason = "unstable_if", frames = { { locals = { [2] = 105 } } } })
+  expect(run.trap, { reason = "unstable_if", frames = { { locals = { nmr.dead, 105, nmr.dead, nmr.dead } } } })
 end)
 
 test("a native wrapper runs up to its call, which a mock answers", function()
@@ -85,7 +89,7 @@ test("a native wrapper runs up to its call, which a mock answers", function()
 end)
 
 test("a mock answers for the target of a method-handle intrinsic", function()
-  local link = load(WINDOWS_14, "MethodHandle::linkToInterface*")
+  local link = load(WINDOWS_14, "MethodHandle::linkToInterface")
   expect(link:run(), { outcome = "unsupported", message = nmr.matches("linkToInterface") })
   expect(link:mock("linkToInterface", 5):run().value, "5")
 end)
