@@ -16,7 +16,8 @@ static const char *label_at(const nmr_nmethod *nmethod, uint32_t offset) {
         const char *name;
     } labels[] = {
         {nmethod->osr_entry, "OSR Entry Point"},
-        {nmethod->gaps.lacks_entry ? NMR_NO_OFFSET : nmethod->verified_entry, "Verified Entry Point"},
+        {nmethod->gaps.lacks_entry ? NMR_NO_OFFSET : nmethod->verified_entry,
+         "Verified Entry Point"},
         {nmethod->unverified_entry, "Entry Point"},
         {nmethod->exception_handler, "Exception Handler"},
         {nmethod->deopt_handler, "Deopt Handler Code"},

@@ -43,7 +43,6 @@ void nmr_find_handover(nmr_analysis *analysis) {
     if (site->callee == NULL) {
         nmr_text name = nmr_text_tail(nmr_text_of(info->method), strlen(analysis->holder));
         nmr_text_take(&name, "::");
-        site->callee =
-            nmr_text_copy(analysis->arena, nmr_text_head(name, nmr_text_find(name, "(")));
+        site->callee = nmr_text_copy(analysis->arena, name);
     }
 }

@@ -16,12 +16,35 @@ static void infer_polls(nmr_profile *profile, const nmr_analysis *analysis, cons
     }
 }
 
+/* A partial listing lacks the barrier's call, but its compare comes right after the frame is built.
+ */
+static bool ends_prologue(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_instruction *instruction = &site->instruction;
+    if (instruction->mnemonic != ZYDIS_MNEMONIC_CMP || !nmr_site_in_thread(analysis, site) ||
+        site->memory->size != sizeof(int32_t) ||
+        instruction->operands[1].kind != NMR_OPERAND_IMMEDIATE ||
+        analysis->nmethod->info.complete) {
+        return false;
+    }
+    for (uint32_t i = analysis->blocks.items[site->block].first; &analysis->sites.items[i] < site;
+         i++) {
+        const nmr_site *before = &analysis->sites.items[i];
+        if (before->memory != NULL || (before->instruction.gprs_written & ~(1 << NMR_RSP)) != 0) {
+            return false;
+        }
+    }
+    return site->depth < 0 && site->depth != NMR_UNKNOWN_DEPTH &&
+           analysis->blocks.items[site->block].first != site - analysis->sites.items;
+}
+
 static void infer_entry_barrier(nmr_profile *profile, const nmr_analysis *analysis,
                                 const nmr_site *site) {
-    if (site->stub == NULL || site->stub->kind != NMR_STUB_ENTRY_BARRIER) {
-        return;
+    const nmr_site *guard = NULL;
+    if (site->stub != NULL && site->stub->kind == NMR_STUB_ENTRY_BARRIER) {
+        guard = nmr_block_guard(analysis, site->block);
+    } else if (ends_prologue(analysis, site)) {
+        guard = site;
     }
-    const nmr_site *guard = nmr_block_guard(analysis, site->block);
     if (guard != NULL && nmr_site_in_thread(analysis, guard)) {
         nmr_infer_at(profile, NMR_VM_ENTRY_BARRIER, guard->address.offset, guard);
         nmr_infer_at(profile, NMR_VM_ENTRY_BARRIER_VALUE, guard->instruction.operands[1].value,
@@ -43,11 +66,11 @@ static void infer_bare_entry_barrier(nmr_profile *profile, const nmr_analysis *a
         return;
     }
     const nmr_site *before = site;
-    while (before > analysis->sites.items && before[-1].instruction.mnemonic == ZYDIS_MNEMONIC_NOP) {
+    while (before > analysis->sites.items &&
+           before[-1].instruction.mnemonic == ZYDIS_MNEMONIC_NOP) {
         before--;
     }
-    if (before > analysis->sites.items &&
-        (before[-1].instruction.gprs_read >> NMR_RSP & 1) != 0) {
+    if (before > analysis->sites.items && (before[-1].instruction.gprs_read >> NMR_RSP & 1) != 0) {
         nmr_infer_at(profile, NMR_VM_ENTRY_BARRIER, site->address.offset, site);
         nmr_infer_at(profile, NMR_VM_ENTRY_BARRIER_VALUE, guard->operands[1].value, site);
     }

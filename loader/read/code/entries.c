@@ -63,7 +63,8 @@ static void find_method_entries(nmr_draft *draft) {
     if (nmethod->verified_entry == NMR_NO_OFFSET && !builds_frame &&
         (draft->lengths[0] == 0 || (draft->lacks_start && check_end == NMR_NO_OFFSET))) {
         nmethod->gaps.lacks_entry = true;
-        nmethod->verified_entry = nmethod->instructions.count > 0 ? nmethod->instructions.items[0] : 0;
+        nmethod->verified_entry =
+            nmethod->instructions.count > 0 ? nmethod->instructions.items[0] : 0;
         return;
     }
     if (nmethod->verified_entry == NMR_NO_OFFSET) {

@@ -86,6 +86,10 @@ bool nmr_parse_header(nmr_text line, nmr_header *header) {
     nmr_text_skip_spaces(&line);
     header->method = nmr_text_trim(nmr_text_head(line, method_length(line)));
     header->rest = nmr_text_tail(line, header->method.length);
+    if (header->compiler == NMR_COMPILER_NATIVE) {
+        /* A method-handle intrinsic has the outline of its signature after its name. */
+        header->method = nmr_text_head(header->method, nmr_text_find(header->method, "("));
+    }
     nmr_text bci = header->rest;
     if (nmr_text_take(&bci, " @ ")) {
         header->osr |= nmr_take_int32(&bci, &header->osr_bci);
