@@ -45,28 +45,41 @@ static bool decodes_oop(const nmr_inquiry *inquiry, const nmr_term *sum) {
            narrow->op == NMR_TERM_LOAD && narrow->size == sizeof(uint32_t);
 }
 
-/* Of two addends the pointer is the argument that is one, or else the larger. */
+/*
+ * Of two addends the pointer is the one declared a reference, or else the larger. Unsafe reaches
+ * native memory as an offset from null, so there the offset is the pointer.
+ */
+static bool second_is_pointer(const nmr_inquiry *inquiry, const nmr_term *sum) {
+    const nmr_term *a = nmr_term_at(&inquiry->terms, sum->a);
+    const nmr_term *b = nmr_term_at(&inquiry->terms, sum->b);
+    if (sum->scale != 1 || b->op == NMR_TERM_SIGNED ||
+        (b->op == NMR_TERM_SUM && b->a == 0 && !decodes_oop(inquiry, b))) {
+        return false;
+    }
+    if (a->known == NMR_WORD && a->bits == 0 && b->bits >= NMR_NULL_REACH) {
+        return true;
+    }
+    if (a->type == NMR_TYPE_REFERENCE || decodes_oop(inquiry, a) || (a->known != 0 && a->bits == 0)) {
+        return false;
+    }
+    return a->op == NMR_TERM_SIGNED || (a->op == NMR_TERM_SUM && a->a == 0) ||
+           (b->type == NMR_TYPE_REFERENCE && b->bits != 0) || magnitude(b) > magnitude(a);
+}
+
 static pointer find_pointer(const nmr_inquiry *inquiry, uint32_t which) {
     const nmr_terms *terms = &inquiry->terms;
     for (;;) {
         int64_t offset;
         which = nmr_term_split(terms, which, &offset);
         const nmr_term *sum = nmr_term_at(terms, which);
-        const nmr_term *a = nmr_term_at(terms, sum->a);
-        const nmr_term *b = nmr_term_at(terms, sum->b);
         if (decodes_oop(inquiry, sum)) {
             return (pointer){which, sum->b, sum->bits};
         }
-        const bool a_is_offset = sum->a == 0 || a->op == NMR_TERM_SIGNED;
-        const bool b_is_offset = sum->scale != 1 || b->op == NMR_TERM_SIGNED ||
-                                 (b->op == NMR_TERM_SUM && b->a == 0 && !decodes_oop(inquiry, b));
-        const bool takes_b = !b_is_offset && a->type != NMR_TYPE_REFERENCE &&
-                             (a_is_offset || b->type == NMR_TYPE_REFERENCE ||
-                              magnitude(b) > magnitude(a));
-        if (sum->op != NMR_TERM_SUM || sum->a == 0 || (takes_b ? b : a)->known != NMR_WORD) {
+        const uint32_t next = second_is_pointer(inquiry, sum) ? sum->b : sum->a;
+        if (sum->op != NMR_TERM_SUM || next == 0 || nmr_term_at(terms, next)->known != NMR_WORD) {
             return (pointer){which, 0, sum->bits};
         }
-        which = takes_b ? sum->b : sum->a;
+        which = next;
     }
 }
 
@@ -178,18 +191,35 @@ static void judge_object(nmr_inquiry *inquiry, const nmr_logged_object *object) 
     }
 }
 
+static bool loads_reference_field(const nmr_inquiry *inquiry, const nmr_term *term) {
+    int64_t offset;
+    const nmr_terms *terms = &inquiry->terms;
+    const nmr_term *holder = nmr_term_at(terms, nmr_term_split(terms, term->a, &offset));
+    const nmr_logged_object *object = term->op == NMR_TERM_LOAD && holder->known == NMR_WORD
+                                          ? nmr_object_at(&inquiry->log, holder->bits)
+                                          : NULL;
+    const nmr_logged_field *field = object != NULL ? nmr_field_at(object, (uint64_t)offset) : NULL;
+    return field != NULL && field->reference;
+}
+
+/* With an index, or from a constant, the analysis may have taken Unsafe's null for the base. */
+static bool is_used_as_reference(const nmr_inquiry *inquiry) {
+    const nmr_site *site = inquiry->site;
+    return site != NULL && site->memory != NULL && !site->address.variable &&
+           nmr_def_of(inquiry->analysis, site->address.root)->op != NMR_DEF_CONSTANT &&
+           (nmr_holds_of(inquiry->analysis, site->address.root) & NMR_HOLDS_REFERENCE) != 0;
+}
+
 static bool is_reference(const nmr_inquiry *inquiry, pointer from) {
     const nmr_crash_log *log = &inquiry->log;
     const nmr_term *term = nmr_term_at(&inquiry->terms, from.term);
-    const nmr_site *site = inquiry->site;
     if (from.narrow != 0 || term->type != NMR_TYPE_UNKNOWN) {
         return from.narrow != 0 || term->type == NMR_TYPE_REFERENCE;
     }
     const bool unscaled = log->compressed_oops && log->oop_shift == 0 && log->oop_base == 0;
     return (unscaled && term->op == NMR_TERM_LOAD && term->size == sizeof(uint32_t)) ||
-           nmr_range_holds(log->heap, from.value) ||
-           (site != NULL && site->memory != NULL &&
-            (nmr_holds_of(inquiry->analysis, site->address.root) & NMR_HOLDS_REFERENCE) != 0);
+           nmr_range_holds(log->heap, from.value) || loads_reference_field(inquiry, term) ||
+           is_used_as_reference(inquiry);
 }
 
 /* A loop hides where a value came from in the terms, but the analysis sees through it. */
@@ -294,12 +324,10 @@ static void judge_native(nmr_inquiry *inquiry, pointer from) {
                               nmr_mapping_at(log, inquiry->crash.fault.address);
     const char *cause = "freed or unmapped native memory, or an overrun of an off-heap block";
     say_origin(inquiry, from, "pointer");
-    if (term->type == NMR_TYPE_UNKNOWN && (log->heap.end == 0 || !log->compressed_oops ||
-                                           inquiry->exception == NMR_EXCEPTION_NONCANONICAL ||
-                                           inquiry->site == NULL)) {
+    if (term->type == NMR_TYPE_UNKNOWN) {
         NMR_SAY(inquiry, unknown,
-                "Whether that pointer is an off-heap address or a corrupt reference: nothing seen "
-                "on the way uses it as a reference.");
+                "Whether that pointer was meant as an off-heap address: it is taken for one, since "
+                "nothing seen on the way uses it as a reference.");
     }
     if (inquiry->exception == NMR_EXCEPTION_NONCANONICAL) {
         cause = "a wild pointer, used as an address of native memory";
@@ -335,9 +363,9 @@ static void judge_access(nmr_inquiry *inquiry, uint32_t address) {
                                                    term->bits, nmr_address_phrase(inquiry, term->bits))
                                         : "");
         judge_non_oop(inquiry);
-    } else if (from.narrow != 0 ? from.value == log->oop_base
-                                : from.value == 0 || (!reference && from.value < NMR_NULL_REACH)) {
-        judge_null(inquiry, from, reference);
+    } else if (from.value == log->oop_base || from.value == 0 ||
+               (!reference && from.value < NMR_NULL_REACH)) {
+        judge_null(inquiry, from, reference || (from.value == log->oop_base && from.value != 0));
     } else if (reference) {
         judge_reference(inquiry, from);
     } else {

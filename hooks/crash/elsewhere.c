@@ -115,6 +115,11 @@ void nmr_crash_elsewhere(nmr_inquiry *inquiry) {
     if (log->detail != NULL) {
         NMR_SAY(inquiry, explanation, "The JVM says: %s", log->detail);
     }
+    if (strstr(nmr_crash_text(log->detail), "DEBUG MESSAGE") != NULL) {
+        NMR_SAY(inquiry, explanation,
+                "Generated code calls this stop on a path that was taken to be impossible, so "
+                "suspect the compiled code of the innermost Java frame, and try excluding it.");
+    }
     if (log->compile_task != NULL) {
         NMR_SAY(inquiry, explanation, "It was compiling %s.", log->compile_task);
         NMR_SAY(inquiry, advice, "Work around it with -XX:CompileCommand=exclude,%s.",

@@ -41,7 +41,8 @@ static void solve_sum(solver *solve, uint32_t which) {
     const uint8_t known = least(sum->known, a->known);
     if (sum->scale == 1 || sum->scale == -1) {
         learn(solve, sum->b, (sum->bits - a->bits) * scale, known);
-    } else if (known == NMR_WORD) { /* scaling lost the top bits */
+    } else if (known == NMR_WORD && scale <= UINT32_MAX && (scale & (scale - 1)) == 0) {
+        /* The shift lost only top bits. */
         learn(solve, sum->b, (sum->bits - a->bits) / scale, INT_SIZE);
     }
 }

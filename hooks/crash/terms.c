@@ -38,6 +38,13 @@ static uint32_t constant(nmr_terms *terms, int64_t value) {
 }
 
 static uint32_t sum(nmr_terms *terms, uint32_t a, uint32_t b, int64_t scale) {
+    if (b == terms->heap_base && scale == 1) { /* an oop is decoded in one way, the base first */
+        const nmr_term *narrow = nmr_term_at(terms, a);
+        const bool shifted = narrow->op == NMR_TERM_SUM && narrow->a == 0;
+        scale = shifted ? narrow->scale : 1;
+        b = shifted ? narrow->b : a;
+        a = terms->heap_base;
+    }
     if (b == 0 || (a == 0 && scale == 1)) {
         return b == 0 ? a : b;
     }
@@ -148,6 +155,19 @@ static uint32_t read_operand(nmr_terms *terms, const nmr_instruction *instructio
     }
 }
 
+static uint32_t multiply(nmr_terms *terms, const nmr_instruction *instruction) {
+    const size_t count = instruction->operand_count;
+    if (count < 2) {
+        return NMR_NONE;
+    }
+    const uint32_t left = read_operand(terms, instruction, count - 2);
+    const uint32_t right = read_operand(terms, instruction, count - 1);
+    const nmr_term *factor = nmr_term_at(terms, right);
+    return factor->op == NMR_TERM_CONSTANT && factor->bits != 0
+               ? sum(terms, 0, left, (int64_t)factor->bits)
+               : NMR_NONE;
+}
+
 /* What an instruction puts in its first operand, before that is cut to size; or NMR_NONE. */
 static uint32_t compute(nmr_terms *terms, const nmr_instruction *instruction) {
     const nmr_operand *target = &instruction->operands[0];
@@ -177,6 +197,8 @@ static uint32_t compute(nmr_terms *terms, const nmr_instruction *instruction) {
         return source->kind == NMR_OPERAND_IMMEDIATE && (uint64_t)source->value < MAX_SHIFT
                    ? sum(terms, 0, read_operand(terms, instruction, 0), INT64_C(1) << source->value)
                    : NMR_NONE;
+    case ZYDIS_MNEMONIC_IMUL:
+        return multiply(terms, instruction);
     case ZYDIS_MNEMONIC_XOR:
         return source->kind == NMR_OPERAND_GPR && source->reg == target->reg ? 0 : NMR_NONE;
     default:

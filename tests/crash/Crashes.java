@@ -36,6 +36,10 @@ public class Crashes {
         UNSAFE.putInt(array, INTS + index * 4, 7);
     }
 
+    static long get(Object base, long offset) {
+        return UNSAFE.getLong(base, offset);
+    }
+
     static int follow(Node node) {
         return node.next.value;
     }
@@ -72,6 +76,7 @@ public class Crashes {
         for (int i = 0; i < WARM && !args[0].equals("interpreted"); i++) {
             peek(block, i & 3);
             poke(array, i & 3);
+            get(i % 2 == 0 ? array : null, i % 2 == 0 ? INTS : block);
             follow(node);
             copy(block, block + 4096);
         }
@@ -79,6 +84,9 @@ public class Crashes {
             case "freed":
                 UNSAFE.freeMemory(block);
                 peek(block + BLOCK / 2, 3);
+                break;
+            case "baseless":
+                get(null, FAR);
                 break;
             case "zero":
             case "interpreted":
@@ -92,7 +100,7 @@ public class Crashes {
                 break;
             case "forged":
                 UNSAFE.putInt(node, UNSAFE.objectFieldOffset(Node.class.getDeclaredField("next")),
-                        0x1000_0000);
+                        0x0ff0_0000);
                 follow(node);
                 break;
             case "copy":

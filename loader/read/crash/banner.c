@@ -74,7 +74,7 @@ void nmr_read_banner(nmr_crash_reader *reader, nmr_text line) {
     nmr_text name;
     if (nmr_text_take(&line, "JRE version:")) {
         read_version(log, line);
-    } else if (nmr_contains(line, ") at pc=")) {
+    } else if (nmr_contains(line, ") at pc=") && !nmr_contains(line, "[error occurred")) {
         log->signal.has_pc = nmr_hex_after(line, "at pc=", &log->signal.pc);
         log->signal.sent = nmr_contains(line, "sent by kill");
         (void)nmr_take_until(&line, " at pc=", &name);
