@@ -16,6 +16,7 @@ subdir('jvm')
 subdir('osr')
 subdir('pairing')
 subdir('census')
+subdir('roundtrip')
 
 foreach name, test_sources : unit_tests
   program = executable('test_' + name, test_sources, dependencies: [nmreplay_dep, cmocka])

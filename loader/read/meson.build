@@ -31,8 +31,11 @@ sources += files(
   'text/column.c',
   'text/encode.c',
   'text/intel.c',
+  'text/misprints.c',
+  'text/normalise.c',
   'text/parse.c',
   'text/parser.c',
+  'text/readings.c',
   'text/statement.c',
 )
 subdir('source')

@@ -2,7 +2,7 @@ census = executable('census', 'census.c', dependencies: nmreplay_dep)
 test(
   'census',
   find_program('run'),
-  args: [census, meson.current_build_dir() / 'work'],
+  args: [census],
   protocol: 'tap',
   timeout: 600,
   suite: 'jvm',

@@ -74,14 +74,14 @@ static void check_gaps(nmr_draft *draft) {
     const nmr_text_row *rows = draft->text_rows.items;
     if (rows[0].offset > 0) {
         nmr_draft_lack(draft, rows[0].line, "the listing lacks the code before +0x%x",
-                         rows[0].offset);
+                       rows[0].offset);
     }
     for (size_t i = 0; i < draft->text_rows.count; i++) {
         const uint32_t end = nmr_text_row_end(draft, i);
         if (rows[i].offset < draft->nmethod->stub_offset &&
             end - rows[i].offset > NMR_MAX_INSTRUCTION_SIZE) {
             nmr_draft_lack(draft, rows[i].line, "the listing lacks the code from +0x%x to +0x%x",
-                             rows[i].offset, end);
+                           rows[i].offset, end);
         }
     }
 }
@@ -110,9 +110,9 @@ static void check_open_ends(nmr_rebuilder *rebuilder) {
         if ((is_last || row->precedes_elision) && row->offset < draft->nmethod->stub_offset &&
             row->offset + nmr_rebuild_row(rebuilder, i) < end) {
             nmr_draft_lack(draft, row->line,
-                             is_last ? "the listing is cut short at +0x%x"
-                                     : "lines are left out after +0x%x",
-                             row->offset);
+                           is_last ? "the listing is cut short at +0x%x"
+                                   : "lines are left out after +0x%x",
+                           row->offset);
         }
     }
 }

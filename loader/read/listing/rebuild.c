@@ -66,6 +66,10 @@ bool nmr_rebuilder_open(nmr_rebuilder *rebuilder, nmr_draft *draft) {
         rebuilder->syntax =
             nmr_syntax_shown(&rebuilder->encoder.vocabulary, draft->text_rows.items[i].text);
     }
+    for (size_t i = 0; i < draft->text_rows.count && rebuilder->printer == NMR_PRINTER_UNKNOWN;
+         i++) {
+        rebuilder->printer = nmr_printer_shown(draft->text_rows.items[i].text);
+    }
     rebuilder->prints_displacements = find_displacements(rebuilder);
     return true;
 }
@@ -98,6 +102,9 @@ static uint32_t fail_unreadable(nmr_draft *draft, nmr_text_row *row) {
     row->loses_step = nmr_text_trim(after_prefixes).length == 0;
     for (size_t i = 0; i < NMR_COUNT(undecoded_marks); i++) {
         row->loses_step |= nmr_text_matches(row->text, undecoded_marks[i]);
+    }
+    if (nmr_contains(row->text, "[abs ")) {
+        return fail_row(draft, row, "lacks an index register: FCML misprints some");
     }
     return fail_row(draft, row,
                     row->loses_step ? "stands for bytes that the disassembler could not decode"
@@ -235,6 +242,15 @@ uint32_t nmr_rebuild_row(nmr_rebuilder *rebuilder, size_t index) {
         return fail_unreadable(draft, row);
     }
     const uint32_t length = encode_any_row(rebuilder, index, &statement);
+    const nmr_encoded encoded = {&statement, draft->nmethod->info.address + row->offset,
+                                 draft->code + row->offset, length};
+    const char *misprint = length > row->column.count
+                               ? nmr_misprint_in(&rebuilder->encoder, rebuilder->printer, &encoded)
+                               : NULL;
+    if (misprint != NULL) {
+        memset(draft->code + row->offset, 0, length);
+        return fail_row(draft, row, misprint);
+    }
     for (uint32_t i = 0; i < length; i++) {
         draft->marks[row->offset + i] |= NMR_BYTE_KNOWN;
     }

@@ -3,13 +3,14 @@
 #define NMR_LOADER_READ_LISTING_REBUILD_H
 
 #include "loader/read/listing/draft.h"
-#include "loader/read/text/encode.h"
+#include "loader/read/text/misprints.h"
 
 /* Holds what only the listing as a whole can tell of its dialect. */
 typedef struct nmr_rebuilder {
     nmr_draft *draft;
     nmr_encoder encoder;
     nmr_syntax syntax;
+    nmr_printer printer;
     bool prints_displacements; /* where others print the target of a branch */
 } nmr_rebuilder;
 

@@ -153,6 +153,10 @@ static void unreverse(nmr_statement *statement) {
 }
 
 bool nmr_name_att_instruction(nmr_parser *parser, nmr_text name) {
+    /* The form that reads its lengths from rax and rdx has no mnemonic of its own. */
+    if (nmr_text_matches(name, "*pcmpestr*q")) {
+        return false;
+    }
     const bool named = name_with_suffix(parser, name, true) ||
                        nmr_parser_name_string_instruction(parser, name, 0) ||
                        name_whole(parser, name) || name_with_suffix(parser, name, false);

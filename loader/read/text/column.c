@@ -3,11 +3,18 @@
 
 #include "loader/read/scan.h"
 
+/* Those that are an even number of hex digits. */
+static const char *const hex_mnemonics[] = {"adcb", "addb", "decb", "fadd"};
+
 static bool append_bytes(nmr_byte_column *column, nmr_text word) {
     nmr_byte_column longer = *column;
-    /* The one mnemonic that is an even number of hex digits. */
-    if (word.length % 2 != 0 || nmr_text_equals(word, "fadd")) {
+    if (word.length % 2 != 0) {
         return false;
+    }
+    for (size_t i = 0; i < NMR_COUNT(hex_mnemonics); i++) {
+        if (nmr_text_equals(word, hex_mnemonics[i])) {
+            return false;
+        }
     }
     for (; word.length > 0; word = nmr_text_tail(word, 2)) {
         nmr_text digits = nmr_text_head(word, 2);

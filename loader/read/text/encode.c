@@ -22,6 +22,8 @@ typedef struct choice {
         PLAIN,
         UNSIGNED_BYTE,
         REGISTER_IN_IMMEDIATE,
+        TOP_FIRST, /* with the st(0) that an x87 statement leaves out */
+        TOP_LAST,
         EVEX_MASKED,
         EVEX_UNMASKED,
         STYLE_COUNT,
@@ -38,7 +40,7 @@ typedef struct job {
 static const int64_t immediate_placeholders[] = {0, 0x12345678, 0x1234, 0x1234567812345678};
 /* 64 stays one byte however EVEX scales it. */
 static const int64_t displacement_placeholders[] = {0, 0x12345671, 64};
-static const uint16_t memory_sizes[] = {8, 4, 16, 32, 64, 1, 2};
+static const uint16_t memory_sizes[] = {8, 4, 16, 32, 64, 1, 2, 10};
 
 static const struct {
     uint8_t count;
@@ -148,6 +150,10 @@ static ZydisEncoderRequest request_of(const job *work, const choice *chosen) {
                  .rounding = statement->rounding,
                  .sae = statement->suppresses_exceptions},
     };
+    const nmr_term top = {.reg = ZYDIS_REGISTER_ST0};
+    if (chosen->style == TOP_FIRST) {
+        request.operands[request.operand_count++] = operand_of(work, &top, chosen);
+    }
     for (size_t i = 0; i < statement->term_count; i++) {
         request.operands[request.operand_count++] = operand_of(work, &statement->terms[i], chosen);
         if (i == 0 && chosen->style == EVEX_MASKED) {
@@ -156,6 +162,9 @@ static ZydisEncoderRequest request_of(const job *work, const choice *chosen) {
             };
             request.operands[request.operand_count++] = operand_of(work, &mask, chosen);
         }
+    }
+    if (chosen->style == TOP_LAST) {
+        request.operands[request.operand_count++] = operand_of(work, &top, chosen);
     }
     if (chosen->style == REGISTER_IN_IMMEDIATE) {
         request.operands[NMR_MAX_TERMS - 1].reg.is4 = true;
@@ -295,13 +304,36 @@ static bool search_widths(const job *work, choice chosen, code *result) {
     return false;
 }
 
+static bool suits(const nmr_statement *statement, const choice *chosen) {
+    switch (chosen->style) {
+    case UNSIGNED_BYTE:
+        return term_of_kind(statement, NMR_TERM_IMMEDIATE) != NULL;
+    case REGISTER_IN_IMMEDIATE:
+        return statement->term_count == NMR_MAX_TERMS;
+    case TOP_FIRST:
+    case TOP_LAST:
+        return nmr_is_x87(statement) && statement->term_count == 1;
+    case EVEX_MASKED:
+    case EVEX_UNMASKED:
+        return ZydisMnemonicGetString(statement->mnemonic)[0] == 'v';
+    default:
+        return true;
+    }
+}
+
 static bool search(const job *work, uint16_t memory_size, code *result) {
     for (choice chosen = {.memory_size = memory_size}; chosen.style < STYLE_COUNT; chosen.style++) {
-        if (search_widths(work, chosen, result)) {
+        if (suits(work->statement, &chosen) && search_widths(work, chosen, result)) {
             return true;
         }
     }
     return false;
+}
+
+/* The commonest instructions, which spares them the search. */
+static bool takes_size_of_register(ZydisMnemonic mnemonic) {
+    return mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_CMP ||
+           mnemonic == ZYDIS_MNEMONIC_TEST || mnemonic == ZYDIS_MNEMONIC_ADD;
 }
 
 /* Where the text gives no size that works, the instruction must leave only one possible. */
@@ -312,6 +344,12 @@ static bool search_sizes(const job *work, code *result) {
     }
     if (statement->memory_size != 0 && search(work, statement->memory_size, result)) {
         return true;
+    }
+    const uint32_t register_size =
+        nmr_register_size(&statement->terms[statement->terms[0].kind == NMR_TERM_MEMORY]);
+    if (statement->memory_size == 0 && takes_size_of_register(statement->mnemonic) &&
+        register_size != 0) {
+        return search(work, (uint16_t)register_size, result);
     }
     bool found = false;
     for (size_t i = 0; i < NMR_COUNT(memory_sizes); i++) {
@@ -327,17 +365,15 @@ static bool search_sizes(const job *work, code *result) {
     return found;
 }
 
-/* FCML prints the address that a RIP-relative operand comes to. */
-static bool search_relative(job work, code *result) {
-    nmr_statement relative = *work.statement;
-    for (size_t i = 0; i < relative.term_count; i++) {
-        nmr_term *term = &relative.terms[i];
-        if (term->kind == NMR_TERM_MEMORY && term->reg == ZYDIS_REGISTER_NONE &&
-            term->index == ZYDIS_REGISTER_NONE) {
-            term->reg = ZYDIS_REGISTER_RIP;
-            term->value = (int64_t)((uint64_t)term->value - work.address - work.length);
-            work.statement = &relative;
-            return search_sizes(&work, result);
+static bool search_readings(job work, code *result) {
+    const nmr_statement *stated = work.statement;
+    nmr_statement reading;
+    for (uint32_t i = 0; i < NMR_READING_COUNT; i++) {
+        reading = *stated;
+        work.statement = &reading;
+        if (nmr_reread_statement(&reading, i, work.address + work.length) &&
+            search_sizes(&work, result)) {
+            return true;
         }
     }
     return false;
@@ -353,7 +389,7 @@ bool nmr_encode(nmr_encoder *encoder, const nmr_statement *statement, uint64_t a
     }
     const job work = {encoder, statement, address, length};
     code result;
-    if (!search_sizes(&work, &result) && !search_relative(work, &result)) {
+    if (!search_readings(work, &result)) {
         return false;
     }
     memcpy(bytes, result.bytes, length);

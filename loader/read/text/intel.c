@@ -49,6 +49,7 @@ static bool take_summand(nmr_parser *parser, bool negative, nmr_term *term) {
     if (!number_first && !scale_follows && term->reg == ZYDIS_REGISTER_NONE &&
         nmr_register_size(&as_term) <= sizeof(uint64_t)) {
         term->reg = reg;
+        term->may_be_index = true;
         return true;
     }
     if (term->index != ZYDIS_REGISTER_NONE) {
@@ -73,6 +74,7 @@ static bool take_address(nmr_parser *parser, nmr_term *term) {
 }
 
 static bool take_term(nmr_parser *parser, nmr_term *term) {
+    (void)nmr_parser_take(parser, "indirect ");
     const bool has_size = take_size(parser);
     const bool has_segment = nmr_parser_take_segment(parser);
     if (nmr_parser_take(parser, "[")) {
@@ -111,6 +113,10 @@ bool nmr_name_intel_instruction(nmr_parser *parser, nmr_text name) {
             nmr_parser_name_string_instruction(parser, stem, 1U << i)) {
             return true;
         }
+    }
+    /* Capstone keeps a suffix of AT&T syntax on some conversions. */
+    if (nmr_text_matches(name, "vcvt*x")) {
+        return nmr_parser_name(parser, name) || nmr_parser_name(parser, stem);
     }
     return nmr_parser_name_string_instruction(parser, name, parser->statement->memory_size) ||
            nmr_parser_name(parser, name);

@@ -45,7 +45,8 @@ nmr_syntax nmr_syntax_shown(const nmr_vocabulary *vocabulary, nmr_text text) {
     if (nmr_contains(parser.text, "%")) {
         return NMR_SYNTAX_ATT;
     }
-    return nmr_contains(parser.text, "ptr ") || nmr_parser_take_register(&parser, &reg)
+    return nmr_contains(parser.text, "ptr ") || nmr_parser_take(&parser, "[") ||
+                   nmr_parser_take_register(&parser, &reg)
                ? NMR_SYNTAX_INTEL
                : NMR_SYNTAX_EITHER;
 }

@@ -84,7 +84,14 @@ bool nmr_parser_take_register(nmr_parser *parser, ZydisRegister *reg) {
     (void)nmr_text_take(&rest, "%");
     const nmr_text name = take_word(&rest);
     ZydisRegister found = nmr_register_named(parser->vocabulary, name);
-    if (nmr_text_equals(name, "st")) {
+    /* FCML has AMD's old names for the low bytes. */
+    if (found == ZYDIS_REGISTER_NONE && nmr_text_matches(name, "r*l")) {
+        const ZydisRegister whole =
+            nmr_register_named(parser->vocabulary, nmr_text_head(name, name.length - 1));
+        if (whole >= ZYDIS_REGISTER_R8 && whole <= ZYDIS_REGISTER_R15) {
+            found = (ZydisRegister)(ZYDIS_REGISTER_R8B + (whole - ZYDIS_REGISTER_R8));
+        }
+    } else if (nmr_text_equals(name, "st")) {
         uint64_t number = 0;
         if (nmr_text_take(&rest, "(") &&
             !(nmr_text_take_digits(&rest, 8, &number) && number < 8 && nmr_text_take(&rest, ")"))) {

@@ -44,7 +44,8 @@ static const struct {
     {"wait", ZYDIS_MNEMONIC_FWAIT},    {"fucompi", ZYDIS_MNEMONIC_FUCOMIP},
     {"fcompi", ZYDIS_MNEMONIC_FCOMIP}, {"retn", ZYDIS_MNEMONIC_RET},
     {"loopz", ZYDIS_MNEMONIC_LOOPE},   {"loopnz", ZYDIS_MNEMONIC_LOOPNE},
-    {"ud2a", ZYDIS_MNEMONIC_UD2},
+    {"bexr", ZYDIS_MNEMONIC_BEXTR},    {"ud2a", ZYDIS_MNEMONIC_UD2},
+    {"pushf", ZYDIS_MNEMONIC_PUSHFQ},  {"popf", ZYDIS_MNEMONIC_POPFQ},
 };
 
 /* A prefix with no attribute changes nothing, or nothing that the operands do not show. */
@@ -69,11 +70,6 @@ static const struct {
     {"{evex}", 0},
     {"{vex}", 0},
     {"{vex3}", 0},
-};
-
-static const ZydisMnemonic shifts[] = {
-    ZYDIS_MNEMONIC_SHL, ZYDIS_MNEMONIC_SHR, ZYDIS_MNEMONIC_SAR, ZYDIS_MNEMONIC_ROL,
-    ZYDIS_MNEMONIC_ROR, ZYDIS_MNEMONIC_RCL, ZYDIS_MNEMONIC_RCR,
 };
 
 uint64_t nmr_key_of_name(nmr_text name) {
@@ -200,7 +196,7 @@ bool nmr_has_vector_term(const nmr_statement *statement) {
 }
 
 uint32_t nmr_immediate_size(const nmr_statement *statement) {
-    if (nmr_has_vector_term(statement)) {
+    if (nmr_has_vector_term(statement) || statement->mnemonic == ZYDIS_MNEMONIC_RORX) {
         return 1;
     }
     const uint32_t size = statement->terms[0].kind == NMR_TERM_MEMORY
@@ -209,61 +205,12 @@ uint32_t nmr_immediate_size(const nmr_statement *statement) {
     return size > 0 && size < sizeof(uint64_t) ? size : sizeof(uint64_t);
 }
 
-static bool is_symmetric(const nmr_statement *statement) {
-    return statement->term_count == 2 && statement->terms[1].kind != NMR_TERM_IMMEDIATE &&
-           (statement->mnemonic == ZYDIS_MNEMONIC_TEST ||
-            statement->mnemonic == ZYDIS_MNEMONIC_XCHG);
-}
-
-/* 0xff and -1 are the same byte. A number that fits the width neither way is left to fail. */
-static int64_t sign_extended(int64_t value, uint32_t size) {
-    if (size >= sizeof(uint64_t)) {
-        return value;
-    }
-    const int64_t range = INT64_C(1) << 8 * size;
-    return value >= range / 2 && value < range ? value - range : value;
-}
-
-void nmr_normalise_statement(nmr_statement *statement) {
-    nmr_term *terms = statement->terms;
-    for (size_t i = 0; i < NMR_COUNT(shifts) && statement->term_count == 1; i++) {
-        if (statement->mnemonic == shifts[i]) {
-            terms[statement->term_count++] = (nmr_term){.kind = NMR_TERM_IMMEDIATE, .value = 1};
-        }
-    }
-    if (is_symmetric(statement) &&
-        (terms[1].kind == NMR_TERM_MEMORY ||
-         (terms[0].kind == NMR_TERM_REGISTER && terms[0].reg < terms[1].reg))) {
-        const nmr_term first = terms[0];
-        terms[0] = terms[1];
-        terms[1] = first;
-    }
-    if (statement->mnemonic == ZYDIS_MNEMONIC_XCHG && terms[0].kind == NMR_TERM_REGISTER &&
-        terms[0].reg == ZYDIS_REGISTER_AX && terms[1].reg == ZYDIS_REGISTER_AX) {
-        *statement = (nmr_statement){.mnemonic = ZYDIS_MNEMONIC_NOP};
-    }
-    for (size_t i = 0; i < statement->term_count; i++) {
-        if (terms[i].kind == NMR_TERM_IMMEDIATE) {
-            terms[i].value = sign_extended(terms[i].value, nmr_immediate_size(statement));
-        } else if (nmr_register_size(&terms[i]) == sizeof(uint64_t)) {
-            statement->mnemonic = statement->mnemonic == ZYDIS_MNEMONIC_MOVD ? ZYDIS_MNEMONIC_MOVQ
-                                  : statement->mnemonic == ZYDIS_MNEMONIC_VMOVD
-                                      ? ZYDIS_MNEMONIC_VMOVQ
-                                      : statement->mnemonic;
-        }
-    }
-}
-
-static bool broadcasts_agree(uint8_t first, uint8_t second) {
-    return first == second || (first == NMR_BROADCAST_TO_ALL && second != 0);
-}
-
 bool nmr_statements_agree(const nmr_statement *first, const nmr_statement *second) {
     if (first->mnemonic != second->mnemonic || first->prefixes != second->prefixes ||
         first->term_count != second->term_count || first->mask != second->mask ||
         first->zeroing != second->zeroing || first->rounding != second->rounding ||
         first->suppresses_exceptions != second->suppresses_exceptions ||
-        !broadcasts_agree(first->broadcast, second->broadcast)) {
+        first->broadcast != second->broadcast) {
         return false;
     }
     for (size_t i = 0; i < first->term_count; i++) {

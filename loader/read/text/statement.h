@@ -23,11 +23,13 @@ typedef struct nmr_term {
     ZydisRegister reg; /* or the base */
     ZydisRegister index;
     uint8_t scale;
-    int64_t value; /* immediate, displacement or target */
+    bool may_be_index; /* the base, as far as the text tells */
+    int64_t value;     /* immediate, displacement or target */
 } nmr_term;
 
 enum {
     NMR_MAX_TERMS = 4,
+    NMR_READING_COUNT = 9,
     NMR_BROADCAST_TO_ALL = 1, /* the text leaves the count to the instruction */
 };
 
@@ -72,12 +74,19 @@ ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text);
 uint32_t nmr_register_size(const nmr_term *term);
 
 bool nmr_has_vector_term(const nmr_statement *statement);
+bool nmr_is_x87(const nmr_statement *statement);
 
 /* The width in bytes at which an immediate is read. */
 uint32_t nmr_immediate_size(const nmr_statement *statement);
 
 /* Gives one form to what dialects write in several ways. Every parser ends with it. */
 void nmr_normalise_statement(nmr_statement *statement);
+
+/* FCML writes out the accumulator of a multiplication or division that has one operand. */
+bool nmr_drop_accumulator(nmr_statement *statement);
+
+/* Changes an instruction that ends at `end` to another reading of its text, if it has that one. */
+bool nmr_reread_statement(nmr_statement *statement, uint32_t reading, uint64_t end);
 
 bool nmr_statements_agree(const nmr_statement *first, const nmr_statement *second);
 
