@@ -38,6 +38,7 @@ sources += files(
   'text/readings.c',
   'text/statement.c',
 )
+subdir('opto')
 subdir('source')
 subdir('crash')
 subdir('refusal')

@@ -10,27 +10,11 @@ static bool is_row_or_comment(nmr_text line) {
     return line.length == 0 || line.data[0] == ';' || nmr_text_starts_with(line, "0x");
 }
 
-static void collect_opto(nmr_framer *framer, nmr_text line) {
-    nmr_text rest = line;
-    if (nmr_skip_past(&rest, "OptoAssembly for Compile_id = ") &&
-        nmr_text_take_integer(&rest, &framer->opto_id)) {
-        nmr_arena_reset(&framer->opto_arena);
-        framer->opto = (nmr_buffer){.arena = &framer->opto_arena};
-        framer->opto_line = framer->lines.count;
-        framer->in_opto = true;
-    } else if (nmr_contains(line, "- Assembly -") || framer->opto.length > NMR_MAX_LINE_SIZE) {
-        framer->in_opto = false;
-    } else if (framer->in_opto) {
-        nmr_buffer_bytes(&framer->opto, line.data, line.length);
-        nmr_buffer_add(&framer->opto, "\n");
-    }
-}
-
 static void read_log_line(nmr_framer *framer, nmr_text line) {
+    nmr_opto_collect(&framer->opto, line, framer->lines.number);
     if (is_row_or_comment(line)) {
         return;
     }
-    collect_opto(framer, line);
     nmr_read_stated_facts(&framer->facts, line);
 }
 
@@ -47,7 +31,7 @@ static bool next_line(nmr_framer *framer, nmr_held_line *line, nmr_error *error)
     }
     framer->is_put_back = false;
     *line = (nmr_held_line){framer->line, framer->lines.number};
-    return !(framer->opto_arena.failed || nmr_gatherer_failed(&framer->gatherer)) ||
+    return !(nmr_opto_collector_failed(&framer->opto) || nmr_gatherer_failed(&framer->gatherer)) ||
            nmr_fail_memory(error);
 }
 
@@ -63,6 +47,11 @@ bool nmr_framer_seek(nmr_framer *framer, nmr_error *error) {
         if (!next_line(framer, &line, error)) {
             return false;
         }
+        if (nmr_opto_stands_alone(&framer->opto, line.text)) {
+            framer->header = nmr_opto_offer(&framer->opto);
+            framer->has_header = framer->is_opto = framer->is_put_back = true;
+            break;
+        }
         if (line.text.data != NULL && !is_header(line.text, &framer->header)) {
             if (nmr_gather_line(&framer->gatherer, line, &framer->facts)) {
                 offer_excerpt(framer);
@@ -77,7 +66,7 @@ bool nmr_framer_seek(nmr_framer *framer, nmr_error *error) {
         } else {
             nmr_gather_header(&framer->gatherer, line);
             framer->has_header = true;
-            framer->in_opto = false;
+            nmr_opto_note_header(&framer->opto, &framer->header);
         }
     }
     return true;
@@ -103,12 +92,8 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer) {
     if (header->cut) {
         nmr_draft_defect(draft, info.line, "the header is cut short");
     }
-    if (framer->opto.length > 0 && framer->opto_id == header->id) {
-        const nmr_text opto = {framer->opto.data, framer->opto.length};
-        draft->opto.data = nmr_text_copy(&draft->scratch, opto);
-        draft->opto.length = draft->opto.data != NULL ? opto.length : 0;
-    }
-    if (framer->excerpt == NULL) {
+    nmr_opto_attach(&framer->opto, draft, framer->is_opto);
+    if (framer->excerpt == NULL && !framer->is_opto) {
         nmr_draft_read_line(draft, header->rest, info.line);
     }
     return draft;
@@ -162,7 +147,6 @@ static bool begins_other_code(listing_progress *progress, nmr_text line) {
 }
 
 static bool read_sized(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error) {
-    const uint64_t header_line = framer->lines.count;
     listing_progress progress = {0};
     nmr_held_line line = {0};
     note_size_table(&progress, framer->header.rest);
@@ -170,7 +154,8 @@ static bool read_sized(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_e
         if (!next_line(framer, &line, error)) {
             return false;
         }
-        if (line.text.data == NULL || begins_other_code(&progress, line.text)) {
+        if (line.text.data == NULL || begins_other_code(&progress, line.text) ||
+            nmr_opto_stands_alone(&framer->opto, line.text)) {
             framer->is_put_back = true;
             break;
         }
@@ -185,19 +170,15 @@ static bool read_sized(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_e
     if (draft != NULL) {
         draft->clues |= progress.clues;
     }
-    /* A later run of the JVM may use the same id for other code. */
-    if (progress.has_code && framer->opto_line < header_line) {
-        framer->opto.length = 0;
-    }
     /* Where code was to be expected, a last header with none is a listing that was cut short. */
     *counts =
-        progress.has_code || (line.text.data == NULL && (framer->saw_code || progress.has_label));
+        progress.has_code || (!framer->opto.has_header && line.text.data == NULL && (framer->saw_code || progress.has_label));
     return true;
 }
 
 bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_error *error) {
     *counts = true;
-    if (framer->excerpt == NULL && !read_sized(framer, draft, counts, error)) {
+    if (framer->excerpt == NULL && !framer->is_opto && !read_sized(framer, draft, counts, error)) {
         return false;
     }
     if (draft != NULL && framer->excerpt != NULL) {
@@ -208,7 +189,7 @@ bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_err
     }
     framer->saw_code |= *counts;
     framer->count += *counts;
-    framer->has_header = false;
+    framer->has_header = framer->is_opto = false;
     framer->excerpt = NULL;
     return nmr_framer_seek(framer, error);
 }
@@ -216,5 +197,5 @@ bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_err
 void nmr_framer_close(nmr_framer *framer) {
     nmr_lines_close(&framer->lines);
     nmr_gatherer_close(&framer->gatherer);
-    nmr_arena_free(&framer->opto_arena);
+    nmr_opto_collector_close(&framer->opto);
 }

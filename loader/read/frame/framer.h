@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "loader/read/frame/gather.h"
 #include "loader/read/listing/draft.h"
+#include "loader/read/opto/collect.h"
 #include "loader/read/source/lines.h"
 
 /* Start with all zero and open `lines`. */
@@ -23,12 +24,8 @@ typedef struct nmr_framer {
     nmr_text line; /* last read */
     bool is_put_back;
 
-    /* The latest OptoAssembly, which is printed before the header of its nmethod. */
-    nmr_arena opto_arena;
-    nmr_buffer opto;
-    int64_t opto_id;
-    uint64_t opto_line; /* as `lines.count` */
-    bool in_opto;
+    nmr_opto_collector opto;
+    bool is_opto; /* the next listing is OptoAssembly alone */
 } nmr_framer;
 
 /* Reads up to the next header, after which `has_header` says whether there is one. */

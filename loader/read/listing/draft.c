@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "loader/read/code/code.h"
 #include "loader/read/listing/parts.h"
+#include "loader/read/opto/opto.h"
 
 /* Where bare bytes are placed: an address like those of a code cache. */
 static const uint64_t raw_address = 0x00007f0000000000;
@@ -147,6 +148,10 @@ static void decode(nmr_draft *draft) {
 }
 
 void nmr_draft_close(nmr_draft *draft) {
+    if (draft->form == NMR_FORM_OPTO) {
+        nmr_assemble_opto(draft);
+        return;
+    }
     if (draft->form == NMR_FORM_HEX) {
         nmr_end_cut_comment(draft);
         nmr_close_hex_rows(draft);
@@ -170,7 +175,7 @@ void nmr_draft_close(nmr_draft *draft) {
 
 nmr_nmethod *nmr_draft_finish(nmr_draft *draft, nmr_error *error) {
     nmr_nmethod *nmethod = draft->nmethod;
-    if (draft->code != NULL && draft->lengths == NULL) {
+    if (draft->code != NULL && draft->lengths == NULL && draft->form != NMR_FORM_OPTO) {
         decode(draft);
     }
     if (nmethod->verified_entry == NMR_NO_OFFSET) {

@@ -25,6 +25,7 @@ typedef enum nmr_listing_form {
     NMR_FORM_NONE, /* no code so far */
     NMR_FORM_HEX,
     NMR_FORM_TEXT,
+    NMR_FORM_OPTO,
     NMR_FORM_RAW,
 } nmr_listing_form;
 
@@ -105,6 +106,7 @@ typedef struct nmr_draft {
     NMR_ARRAY(nmr_text_row) text_rows;
     nmr_desc_table descs;
     nmr_text opto;
+    uint64_t opto_line;
 
     nmr_stated_facts facts;
     uint32_t clues; /* nmr_clue */

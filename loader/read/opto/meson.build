@@ -1,0 +1,16 @@
+sources += files(
+  'annotate.c',
+  'assemble.c',
+  'collect.c',
+  'forms.c',
+  'graph.c',
+  'layout.c',
+  'lower.c',
+  'method.c',
+  'nodes.c',
+  'operands.c',
+  'plain.c',
+  'rename.c',
+  'safepoints.c',
+  'symbols.c',
+)
