@@ -25,12 +25,11 @@ static size_t indent_of(nmr_text line) {
     return line.length - rest.length;
 }
 
-static bool starts_code(nmr_text line) {
-    nmr_text rest = line;
-    uint32_t offset = 0;
-    return (nmr_opto_take_offset(&rest, &offset) && offset == 0 &&
-            nmr_text_matches(rest, "N*: *<-*")) ||
-           nmr_opto_opens(line);
+/* The root has no code. Before JDK 9 its offset is printed from uninitialised memory. */
+static bool is_root_block(nmr_text line) {
+    uint64_t offset = 0;
+    return nmr_text_take_digits(&line, 16, &offset) &&
+           (line.length == 0 || nmr_text_matches(nmr_text_trim(line), "N*: *<-*"));
 }
 
 static bool continues_code(const nmr_opto_collector *collector, nmr_text line) {
@@ -45,7 +44,7 @@ static bool continues_code(const nmr_opto_collector *collector, nmr_text line) {
         }
     }
     if (nmr_opto_take_offset(&rest, &offset)) {
-        const bool begins_again = offset < collector->last_offset && starts_code(line);
+        const bool begins_again = offset < collector->last_offset && nmr_contains(line, "<- ");
         return !begins_again && (collector->in_node || indent_of(line) == collector->indent) &&
                !(rest.length > 0 && nmr_is_digit(rest.data[0]));
     }
@@ -107,9 +106,10 @@ static void end_code(nmr_opto_collector *collector) {
 
 static void add_to_preamble(nmr_opto_collector *collector, nmr_text line, uint64_t number) {
     const nmr_text text = nmr_text_trim(line);
-    const bool fits = text.length == 0 ? collector->preamble.length > 0
-                                       : strchr(preamble_starts, text.data[0]) != NULL &&
-                                             (text.data[0] != '<' || text.data[1] == 'o');
+    const bool fits = text.length == 0 || is_root_block(text)
+                          ? collector->preamble.length > 0
+                          : strchr(preamble_starts, text.data[0]) != NULL &&
+                                (text.data[0] != '<' || nmr_text_starts_with(text, "<opto"));
     const bool repeats = nmr_text_starts_with(text, "{method}") && collector->preamble.length > 0 &&
                          strstr(nmr_buffer_string(&collector->preamble), "{method}") != NULL;
     if (!fits || repeats || collector->preamble.length > LONGEST_PREAMBLE ||
@@ -165,7 +165,7 @@ void nmr_opto_collect(nmr_opto_collector *collector, nmr_text line, uint64_t num
     nmr_text_skip_spaces(&text);
     if (nmr_text_starts_with(text, ";") || nmr_text_starts_with(text, "0x")) {
         forget_preamble(collector);
-    } else if (starts_code(line)) {
+    } else if (nmr_opto_opens(line)) {
         begin_listing(collector, line, number);
     } else {
         add_to_preamble(collector, line, number);
@@ -190,7 +190,7 @@ void nmr_opto_note_header(nmr_opto_collector *collector, const nmr_header *heade
 
 bool nmr_opto_stands_alone(const nmr_opto_collector *collector, nmr_text line) {
     return collector->is_waiting &&
-           (line.data == NULL || (!continues_code(collector, line) && starts_code(line)));
+           (line.data == NULL || (!continues_code(collector, line) && nmr_opto_opens(line)));
 }
 
 nmr_header nmr_opto_offer(nmr_opto_collector *collector) {

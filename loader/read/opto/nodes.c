@@ -94,6 +94,7 @@ static size_t find_code(nmr_text text) {
     if (junk == NMR_NOT_FOUND) {
         return NMR_NOT_FOUND;
     }
+    size_t found = NMR_NOT_FOUND;
     nmr_text rest = nmr_text_head(text, junk);
     nmr_text word;
     for (nmr_text previous = {0}; nmr_take_token(&rest, &word); previous = word) {
@@ -102,10 +103,10 @@ static size_t find_code(nmr_text text) {
         if ((word.data[0] == 'B' || word.data[0] == 'N') && word.length > 2 &&
             nmr_is_digit(word.data[1]) && nmr_text_ends_with(word, ":") &&
             nmr_opto_take_offset(&number, &offset)) {
-            return (size_t)(previous.data - text.data);
+            found = (size_t)(previous.data - text.data);
         }
     }
-    return NMR_NOT_FOUND;
+    return found;
 }
 
 bool nmr_opto_opens(nmr_text line) {
@@ -219,21 +220,18 @@ void nmr_opto_cut_nodes(nmr_opto_assembly *assembly) {
     assembly->preamble = whole;
     for (bool in_code = false; text.length > 0; c.line++) {
         nmr_text line = take_line(&text);
-        nmr_text rest = line;
-        uint32_t offset = 0;
         const size_t start = in_code ? 0 : find_code(line);
-        if (start == NMR_NOT_FOUND &&
-            !(nmr_opto_take_offset(&rest, &offset) && nmr_text_matches(rest, "N*: *<-*"))) {
+        if (start == NMR_NOT_FOUND) {
             continue;
         }
-        line = nmr_text_tail(line, start != NMR_NOT_FOUND ? start : 0);
+        line = nmr_text_tail(line, start);
         if (!in_code) {
             assembly->preamble = nmr_text_head(whole, (size_t)(line.data - whole.data));
         }
         in_code = true;
-        rest = line;
+        nmr_text rest = line;
         if (nmr_skip_past(&rest, "Freq:") && nmr_contains(rest, "#")) {
-            add_flattened(&c, line);
+            add_flattened(&c, nmr_text_head(line, nmr_text_find(line, " -----")));
         } else {
             add_line(&c, line);
         }
