@@ -60,7 +60,8 @@ static void print_summary(nmr_output *out, const nmr_crash *crash) {
                   crash->reproduced ? "reproduced" : "not reproduced");
     } else {
         nmr_print(out, NMR_STYLE_WARNING, "%s\n",
-                  crash->place <= NMR_CRASH_IN_INTERPRETER ? "not reproduced" : "nothing to replay");
+                  crash->place <= NMR_CRASH_IN_INTERPRETER ? "not reproduced"
+                                                           : "nothing to replay");
     }
 }
 

@@ -22,10 +22,14 @@ const char *nmr_crash_kind_name(nmr_crash_kind kind) {
     return NAMES[kind];
 }
 
-/* A log reuses addresses, so the last listing around the pc counts, unless its id is another. */
+/*
+ * A log reuses addresses, so the last listing around the pc counts, if its id fits. One with no id
+ * may be of a stub or of the interpreter.
+ */
 static bool find_listing(nmr_inquiry *inquiry, nmr_error *error) {
     const nmr_crash_log *log = &inquiry->log;
-    nmr_program *program = nmr_program_open_text(log->file, log->text.data, log->text.length, error);
+    nmr_program *program =
+        nmr_program_open_text(log->file, log->text.data, log->text.length, error);
     if (program == NULL) {
         return false;
     }
@@ -33,8 +37,9 @@ static bool find_listing(nmr_inquiry *inquiry, nmr_error *error) {
     nmr_nmethod *nmethod = NULL;
     while (nmr_program_next(program, &nmethod, &ignored) && nmethod != NULL) {
         const nmr_nmethod_info *info = &nmethod->info;
-        const bool other = log->top.type == 'J' && log->top.id >= 0 && info->id >= 0 &&
-                           info->id != log->top.id;
+        const bool other = info->id >= 0
+                               ? log->top.type == 'J' && log->top.id >= 0 && info->id != log->top.id
+                               : log->top.type != 'J';
         if (inquiry->pc - info->address < info->code_size && !other &&
             (info->complete || inquiry->nmethod == NULL)) {
             nmr_nmethod_free(inquiry->nmethod);
@@ -51,7 +56,7 @@ static void name_method(nmr_inquiry *inquiry) {
     const nmr_logged_frame *top = &inquiry->log.top;
     nmr_crash *crash = &inquiry->crash;
     crash->id = -1;
-    if (inquiry->nmethod != NULL) {
+    if (inquiry->nmethod != NULL && inquiry->nmethod->info.id >= 0) {
         const nmr_nmethod_info *info = &inquiry->nmethod->info;
         crash->method = nmr_arena_string(&inquiry->arena, info->method);
         crash->compiler = info->compiler;
@@ -124,6 +129,11 @@ static bool replay(nmr_inquiry *inquiry, const char *engine, nmr_error *error) {
     }
     if (!nmr_terms_start(&inquiry->terms, &inquiry->arena, inquiry->analysis)) {
         return nmr_fail_memory(error);
+    }
+    if (!inquiry->log.states_vm) {
+        NMR_SAY(inquiry, unknown,
+                "The layout of objects: the log lacks its \"Java VM\" line, so compressed oops and "
+                "class pointers are assumed.");
     }
     const uint32_t address = follow_way(inquiry);
     nmr_crash_guards(inquiry);

@@ -1,18 +1,10 @@
-/* Judges a reproduced fault: which object or pointer its address came from, and the likely cause. */
+/* Judges a reproduced fault: what was accessed, and the likely cause. */
 #include "hooks/crash/inquiry.h"
 
 enum {
-    MAX_DEPTH = 8,
     STACK_GUARD_REACH = 256 << 10, /* the guard zones, and a frame that steps over them */
     OBJECT_ALIGNMENT = 8,
 };
-
-/* The addend of an address that the others are offsets from. */
-typedef struct pointer {
-    uint32_t term;
-    uint32_t narrow; /* the compressed oop that it is decoded from; or 0 */
-    uint64_t value;
-} pointer;
 
 static void conclude(nmr_inquiry *inquiry, nmr_crash_kind kind, const char *cause,
                      const char *advice) {
@@ -25,84 +17,6 @@ static const char *exclusion(nmr_inquiry *inquiry) {
     return inquiry->crash.method == NULL
                ? "running with -Xint"
                : NMR_TEXT(inquiry, "-XX:CompileCommand=exclude,%s", inquiry->crash.method);
-}
-
-static uint64_t magnitude(const nmr_term *term) {
-    return (int64_t)term->bits < 0 && term->bits > 0 - NMR_ADDRESS_LIMIT ? 0 : term->bits;
-}
-
-static bool decodes_oop(const nmr_inquiry *inquiry, const nmr_term *sum) {
-    const nmr_crash_log *log = &inquiry->log;
-    const nmr_terms *terms = &inquiry->terms;
-    const nmr_term *narrow = nmr_term_at(terms, sum->b);
-    if (!log->compressed_oops || sum->op != NMR_TERM_SUM || narrow->op == NMR_TERM_CONSTANT) {
-        return false;
-    }
-    if (sum->a == terms->heap_base && inquiry->crash.method != NULL) {
-        return nmr_term_at(terms, sum->a)->bits == log->oop_base;
-    }
-    return sum->a == 0 && log->oop_base == 0 && sum->scale == INT64_C(1) << log->oop_shift &&
-           narrow->op == NMR_TERM_LOAD && narrow->size == sizeof(uint32_t);
-}
-
-/*
- * Of two addends the pointer is the one declared a reference, or else the larger. Unsafe reaches
- * native memory as an offset from null, so there the offset is the pointer.
- */
-static bool second_is_pointer(const nmr_inquiry *inquiry, const nmr_term *sum) {
-    const nmr_term *a = nmr_term_at(&inquiry->terms, sum->a);
-    const nmr_term *b = nmr_term_at(&inquiry->terms, sum->b);
-    if (sum->scale != 1 || b->op == NMR_TERM_SIGNED ||
-        (b->op == NMR_TERM_SUM && b->a == 0 && !decodes_oop(inquiry, b))) {
-        return false;
-    }
-    if (a->known == NMR_WORD && a->bits == 0 && b->bits >= NMR_NULL_REACH) {
-        return true;
-    }
-    if (a->type == NMR_TYPE_REFERENCE || decodes_oop(inquiry, a) || (a->known != 0 && a->bits == 0)) {
-        return false;
-    }
-    return a->op == NMR_TERM_SIGNED || (a->op == NMR_TERM_SUM && a->a == 0) ||
-           (b->type == NMR_TYPE_REFERENCE && b->bits != 0) || magnitude(b) > magnitude(a);
-}
-
-static pointer find_pointer(const nmr_inquiry *inquiry, uint32_t which) {
-    const nmr_terms *terms = &inquiry->terms;
-    for (;;) {
-        int64_t offset;
-        which = nmr_term_split(terms, which, &offset);
-        const nmr_term *sum = nmr_term_at(terms, which);
-        if (decodes_oop(inquiry, sum)) {
-            return (pointer){which, sum->b, sum->bits};
-        }
-        const uint32_t next = second_is_pointer(inquiry, sum) ? sum->b : sum->a;
-        if (sum->op != NMR_TERM_SUM || next == 0 || nmr_term_at(terms, next)->known != NMR_WORD) {
-            return (pointer){which, 0, sum->bits};
-        }
-        which = next;
-    }
-}
-
-/* The described object among the unscaled addends; `inside` also accepts a pointer into one. */
-static const nmr_logged_object *find_object(const nmr_inquiry *inquiry, uint32_t which, int depth,
-                                            bool inside) {
-    const nmr_term *term = nmr_term_at(&inquiry->terms, which);
-    const nmr_crash_log *log = &inquiry->log;
-    const nmr_logged_object *object = NULL;
-    if (term->op == NMR_TERM_SUM && depth < MAX_DEPTH && !decodes_oop(inquiry, term)) {
-        object = find_object(inquiry, term->a, depth + 1, inside);
-        if (object == NULL && term->scale == 1) {
-            object = find_object(inquiry, term->b, depth + 1, inside);
-        }
-    }
-    for (size_t i = 0; object == NULL && term->known == NMR_WORD && i < log->objects.count; i++) {
-        const nmr_logged_object *other = &log->objects.items[i];
-        const bool interior = inside && other->pointer > other->address;
-        if (other->address != 0 && term->bits == (interior ? other->pointer : other->address)) {
-            object = other;
-        }
-    }
-    return object;
 }
 
 static void say_range_check(nmr_inquiry *inquiry, const nmr_logged_object *array) {
@@ -145,13 +59,14 @@ static bool describe_element(nmr_inquiry *inquiry, const nmr_logged_object *arra
     const bool outside = bytes < 0 || bytes > array->length * size - inquiry->access.size;
     const char *widened = "";
     if (index_is_negative_int(inquiry, seen->index, size)) {
-        widened = NMR_TEXT(inquiry, " (as an int; the code uses it without its sign, as %" PRId64 ")",
-                           seen->index);
+        widened =
+            NMR_TEXT(inquiry, " (as an int; the code uses it without its sign, as %" PRId64 ")",
+                     seen->index);
         seen->index = (int32_t)seen->index;
     }
     NMR_SAY(inquiry, explanation, "It is a %s of %s at index %" PRId64 "%s, %s.",
-            inquiry->access.write ? "write" : "read", nmr_object_phrase(inquiry, array), seen->index,
-            widened, outside ? "out of bounds" : "within its bounds");
+            inquiry->access.write ? "write" : "read", nmr_object_phrase(inquiry, array),
+            seen->index, widened, outside ? "out of bounds" : "within its bounds");
     if (outside) {
         say_range_check(inquiry, array);
     }
@@ -184,42 +99,13 @@ static void judge_object(nmr_inquiry *inquiry, const nmr_logged_object *object) 
         conclude(inquiry, NMR_CRASH_OUT_OF_BOUNDS,
                  "an access out of bounds, either unchecked by design (Unsafe, an intrinsic) or "
                  "because the compiler dropped or moved its range check",
-                 NMR_TEXT(inquiry, "If the Java code uses no Unsafe here, suspect the compiler: "
-                          "try %s, and a newer JDK.", exclusion(inquiry)));
+                 NMR_TEXT(inquiry,
+                          "If the Java code uses no Unsafe here, suspect the compiler: "
+                          "try %s, and a newer JDK.",
+                          exclusion(inquiry)));
     } else {
         NMR_SAY(inquiry, unknown, "Why the memory of that object could not be accessed.");
     }
-}
-
-static bool loads_reference_field(const nmr_inquiry *inquiry, const nmr_term *term) {
-    int64_t offset;
-    const nmr_terms *terms = &inquiry->terms;
-    const nmr_term *holder = nmr_term_at(terms, nmr_term_split(terms, term->a, &offset));
-    const nmr_logged_object *object = term->op == NMR_TERM_LOAD && holder->known == NMR_WORD
-                                          ? nmr_object_at(&inquiry->log, holder->bits)
-                                          : NULL;
-    const nmr_logged_field *field = object != NULL ? nmr_field_at(object, (uint64_t)offset) : NULL;
-    return field != NULL && field->reference;
-}
-
-/* With an index, or from a constant, the analysis may have taken Unsafe's null for the base. */
-static bool is_used_as_reference(const nmr_inquiry *inquiry) {
-    const nmr_site *site = inquiry->site;
-    return site != NULL && site->memory != NULL && !site->address.variable &&
-           nmr_def_of(inquiry->analysis, site->address.root)->op != NMR_DEF_CONSTANT &&
-           (nmr_holds_of(inquiry->analysis, site->address.root) & NMR_HOLDS_REFERENCE) != 0;
-}
-
-static bool is_reference(const nmr_inquiry *inquiry, pointer from) {
-    const nmr_crash_log *log = &inquiry->log;
-    const nmr_term *term = nmr_term_at(&inquiry->terms, from.term);
-    if (from.narrow != 0 || term->type != NMR_TYPE_UNKNOWN) {
-        return from.narrow != 0 || term->type == NMR_TYPE_REFERENCE;
-    }
-    const bool unscaled = log->compressed_oops && log->oop_shift == 0 && log->oop_base == 0;
-    return (unscaled && term->op == NMR_TERM_LOAD && term->size == sizeof(uint32_t)) ||
-           nmr_range_holds(log->heap, from.value) || loads_reference_field(inquiry, term) ||
-           is_used_as_reference(inquiry);
 }
 
 /* A loop hides where a value came from in the terms, but the analysis sees through it. */
@@ -236,10 +122,11 @@ static const char *traced_origin(nmr_inquiry *inquiry) {
     return NULL;
 }
 
-static void say_origin(nmr_inquiry *inquiry, pointer from, const char *noun) {
+static void say_origin(nmr_inquiry *inquiry, nmr_crash_base from, const char *noun) {
     const nmr_term *narrow = nmr_term_at(&inquiry->terms, from.narrow);
     const char *origin = nmr_term_phrase(inquiry, from.narrow != 0 ? from.narrow : from.term);
-    NMR_SAY(inquiry, explanation, "The access is at offset %" PRId64 " from the %s 0x%" PRIx64 "%s%s.",
+    NMR_SAY(inquiry, explanation,
+            "The access is at offset %" PRId64 " from the %s 0x%" PRIx64 "%s%s.",
             (int64_t)(inquiry->access.address - from.value), noun, from.value,
             from.narrow != 0 && narrow->known != 0
                 ? NMR_TEXT(inquiry, " (compressed, 0x%" PRIx32 ")", (uint32_t)narrow->bits)
@@ -247,11 +134,12 @@ static void say_origin(nmr_inquiry *inquiry, pointer from, const char *noun) {
             origin != NULL ? NMR_TEXT(inquiry, ", which is %s", origin) : "");
     const char *traced = origin == NULL ? traced_origin(inquiry) : NULL;
     if (traced != NULL) {
-        NMR_SAY(inquiry, explanation, "The address is computed from what was loaded from %s.", traced);
+        NMR_SAY(inquiry, explanation, "The address is computed from what was loaded from %s.",
+                traced);
     }
 }
 
-static void judge_null(nmr_inquiry *inquiry, pointer from, bool reference) {
+static void judge_null(nmr_inquiry *inquiry, nmr_crash_base from, bool reference) {
     const nmr_site *site = inquiry->site;
     const nmr_term_guard *guard =
         nmr_guard_on_term(inquiry, from.narrow != 0 ? from.narrow : from.term);
@@ -267,7 +155,8 @@ static void judge_null(nmr_inquiry *inquiry, pointer from, bool reference) {
              reference ? "a null reference, used without a null check"
                        : "a null pointer: an off-heap address of 0, or a null reference used "
                          "without a null check",
-             NMR_TEXT(inquiry, "Look for Unsafe or a buffer with a null base or address, as after "
+             NMR_TEXT(inquiry,
+                      "Look for Unsafe or a buffer with a null base or address, as after "
                       "a close. If there is none, suspect the compiler: try %s.",
                       exclusion(inquiry)));
 }
@@ -280,28 +169,7 @@ static void judge_non_oop(nmr_inquiry *inquiry) {
              "-XX:+VerifyAfterGC to catch the damage sooner, and try another collector.");
 }
 
-/* The object from whose header an addend was loaded as its class; or 0. */
-static uint32_t find_class_holder(const nmr_inquiry *inquiry, uint32_t which, int depth) {
-    const nmr_terms *terms = &inquiry->terms;
-    const nmr_crash_log *log = &inquiry->log;
-    const nmr_term *term = nmr_term_at(terms, which);
-    if (term->op == NMR_TERM_SUM && depth < MAX_DEPTH) {
-        const uint32_t found = find_class_holder(inquiry, term->a, depth + 1);
-        return found != 0 ? found : find_class_holder(inquiry, term->b, depth + 1);
-    }
-    int64_t offset;
-    const uint32_t base = nmr_term_split(terms, term->a, &offset);
-    const nmr_term *holder = nmr_term_at(terms, base);
-    const bool object = holder->known == NMR_WORD ? nmr_range_holds(log->heap, holder->bits)
-                                                  : decodes_oop(inquiry, holder) ||
-                                                        holder->type == NMR_TYPE_REFERENCE;
-    return term->op == NMR_TERM_LOAD && term->size == log->layout.klass_size &&
-                   offset == log->layout.klass_offset && object
-               ? base
-               : 0;
-}
-
-static void judge_reference(nmr_inquiry *inquiry, pointer from) {
+static void judge_reference(nmr_inquiry *inquiry, nmr_crash_base from) {
     const uint64_t offset = inquiry->access.address - from.value;
     say_origin(inquiry, from, "reference");
     if (offset < NMR_NULL_REACH || from.value % OBJECT_ALIGNMENT != 0 ||
@@ -312,16 +180,17 @@ static void judge_reference(nmr_inquiry *inquiry, pointer from) {
     NMR_SAY(inquiry, unknown, "The class and size of that object: the log does not describe it.");
     conclude(inquiry, NMR_CRASH_OUT_OF_BOUNDS,
              "an access out of bounds, far from the start of an object in the Java heap",
-             NMR_TEXT(inquiry, "If the Java code uses no Unsafe here, suspect the compiler: try %s.",
+             NMR_TEXT(inquiry,
+                      "If the Java code uses no Unsafe here, suspect the compiler: try %s.",
                       exclusion(inquiry)));
 }
 
-static void judge_native(nmr_inquiry *inquiry, pointer from) {
+static void judge_native(nmr_inquiry *inquiry, nmr_crash_base from) {
     const nmr_crash_log *log = &inquiry->log;
     const nmr_term *term = nmr_term_at(&inquiry->terms, from.term);
-    const bool overruns = nmr_is_accessible(log, from.value, false) == NMR_PRESENCE_YES &&
-                          nmr_mapping_at(log, from.value) !=
-                              nmr_mapping_at(log, inquiry->crash.fault.address);
+    const bool overruns =
+        nmr_is_accessible(log, from.value, false) == NMR_PRESENCE_YES &&
+        nmr_mapping_at(log, from.value) != nmr_mapping_at(log, inquiry->crash.fault.address);
     const char *cause = "freed or unmapped native memory, or an overrun of an off-heap block";
     say_origin(inquiry, from, "pointer");
     if (term->type == NMR_TYPE_UNKNOWN) {
@@ -345,28 +214,23 @@ static void judge_native(nmr_inquiry *inquiry, pointer from) {
 
 static void judge_access(nmr_inquiry *inquiry, uint32_t address) {
     const nmr_crash_log *log = &inquiry->log;
-    const nmr_logged_object *object = find_object(inquiry, address, 0, false);
-    object = object != NULL ? object : find_object(inquiry, address, 0, true);
-    const uint32_t holder = find_class_holder(inquiry, address, 0);
-    pointer from = find_pointer(inquiry, address);
-    if (address == 0 || nmr_term_at(&inquiry->terms, from.term)->known != NMR_WORD) {
-        from = (pointer){.value = inquiry->access.address};
-    }
-    const bool reference = is_reference(inquiry, from);
-    if (object != NULL) {
-        judge_object(inquiry, object);
-    } else if (holder != 0) {
-        const nmr_term *term = nmr_term_at(&inquiry->terms, holder);
+    const nmr_crash_base from = nmr_crash_find_base(inquiry, address);
+    if (from.object != NULL) {
+        judge_object(inquiry, from.object);
+    } else if (from.class_holder != 0) {
+        const nmr_term *term = nmr_term_at(&inquiry->terms, from.class_holder);
         NMR_SAY(inquiry, explanation,
                 "The address comes from the class pointer in the header of an object%s.",
-                term->known == NMR_WORD ? NMR_TEXT(inquiry, " at 0x%" PRIx64 ", which is %s",
-                                                   term->bits, nmr_address_phrase(inquiry, term->bits))
-                                        : "");
+                term->known == NMR_WORD
+                    ? NMR_TEXT(inquiry, " at 0x%" PRIx64 ", which is %s", term->bits,
+                               nmr_address_phrase(inquiry, term->bits))
+                    : "");
         judge_non_oop(inquiry);
     } else if (from.value == log->oop_base || from.value == 0 ||
-               (!reference && from.value < NMR_NULL_REACH)) {
-        judge_null(inquiry, from, reference || (from.value == log->oop_base && from.value != 0));
-    } else if (reference) {
+               (!from.reference && from.value < NMR_NULL_REACH)) {
+        judge_null(inquiry, from,
+                   from.reference || (from.value == log->oop_base && from.value != 0));
+    } else if (from.reference) {
         judge_reference(inquiry, from);
     } else {
         judge_native(inquiry, from);

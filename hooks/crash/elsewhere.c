@@ -40,8 +40,9 @@ static const struct {
                                  "native debugger."},
 };
 
-static const char *const COLLECTOR_THREADS[] = {"GCTaskThread", "ConcurrentGCThread", "GC Thread",
-                                                "GC task", "\"G1 ", "\"ZWorker", "\"Shenandoah"};
+static const char *const COLLECTOR_THREADS[] = {
+    "GCTaskThread", "ConcurrentGCThread", "GC Thread",   "GC task",
+    "\"G1 ",        "\"ZWorker",          "\"Shenandoah"};
 
 const char *nmr_crash_place_name(nmr_crash_place place) {
     return PLACES[place].name;
@@ -126,7 +127,8 @@ void nmr_crash_elsewhere(nmr_inquiry *inquiry) {
                 log->compile_task);
     }
     if (log->frames.count > 0) {
-        NMR_SAY(inquiry, explanation, "The innermost Java frame is %s.", log->frames.items[0].method);
+        NMR_SAY(inquiry, explanation, "The innermost Java frame is %s.",
+                log->frames.items[0].method);
     }
     if (log->signal.sent) {
         NMR_SAY(inquiry, explanation, "The signal was sent by a process; nothing faulted.");
@@ -138,5 +140,6 @@ void nmr_crash_elsewhere(nmr_inquiry *inquiry) {
                     ? "also what a wild, non-canonical pointer gives"
                     : nmr_address_phrase(inquiry, log->signal.address));
     }
-    NMR_SAY(inquiry, advice, "%s", PLACES[place].advice);
+    NMR_SAY(inquiry, advice, "%s",
+            log->signal.sent ? "Find the process that sent it." : PLACES[place].advice);
 }

@@ -12,7 +12,7 @@ enum {
 typedef struct watch {
     nmr_inquiry *inquiry;
     bool found;
-    bool shown; /* the log shows that the chosen access cannot succeed */
+    bool shown;  /* the log shows that the chosen access cannot succeed */
     bool agrees; /* it is the one that the log reports */
     nmr_access access;
     uint64_t address;
@@ -96,7 +96,8 @@ static void take_stop(nmr_inquiry *inquiry, const watch *seen, const nmr_stop *s
     } else if (stop->kind == NMR_STOP_PROTECTION && memory != NULL) {
         inquiry->exception = NMR_EXCEPTION_MISALIGNED;
         inquiry->crash.fault.address = stop->address;
-        inquiry->access = (nmr_access){stop->address, memory->size, memory->read, memory->written, 0};
+        inquiry->access =
+            (nmr_access){stop->address, memory->size, memory->read, memory->written, 0};
         inquiry->operand = memory;
     } else if (stop->kind == NMR_STOP_DIVIDE && memory != NULL &&
                !nmr_logged_bytes_get(&inquiry->log.stack_words,
@@ -186,9 +187,9 @@ static const char *obstacle(const nmr_inquiry *inquiry, const uint8_t *bytes, si
         inquiry->pc > NMR_ADDRESS_LIMIT - size) {
         return "the log does not hold the bytes at the pc";
     }
-    if (site != NULL && (site->instruction.length > size ||
-                         memcmp(inquiry->nmethod->code + site->offset, bytes,
-                                site->instruction.length) != 0)) {
+    if (site != NULL &&
+        (site->instruction.length > size ||
+         memcmp(inquiry->nmethod->code + site->offset, bytes, site->instruction.length) != 0)) {
         return "the listing and the Instructions section hold different bytes at the pc";
     }
     if (memory != NULL && memory->index_size != 0 &&
@@ -272,7 +273,8 @@ bool nmr_crash_execute(nmr_inquiry *inquiry, const char *engine, nmr_error *erro
         NMR_SAY(inquiry, explanation, "The instruction cannot be replayed: %s.", reason);
         return true;
     }
-    if (!run(inquiry, engine, bytes, inquiry->decoded ? inquiry->instruction.length : size, error)) {
+    if (!run(inquiry, engine, bytes, inquiry->decoded ? inquiry->instruction.length : size,
+             error)) {
         return nmr_error_locate(error, inquiry->log.file, 0);
     }
     if (inquiry->exception != NMR_EXCEPTION_NONE) {

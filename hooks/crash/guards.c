@@ -76,6 +76,11 @@ static const char *operand_phrase(nmr_inquiry *inquiry, uint32_t which, uint32_t
     if (!value_of(inquiry, which, size, &value) || (constant && name != NULL)) {
         return name != NULL ? name : "?";
     }
+    for (size_t i = 0; size == sizeof(uint32_t) && i < inquiry->log.objects.count; i++) {
+        if (inquiry->log.objects.items[i].pointer == (uint32_t)value) {
+            return nmr_object_phrase(inquiry, &inquiry->log.objects.items[i]);
+        }
+    }
     const char *number = value == (int32_t)value ? NMR_TEXT(inquiry, "%" PRId64, value)
                                                  : NMR_TEXT(inquiry, "0x%" PRIx64, (uint64_t)value);
     return name != NULL ? NMR_TEXT(inquiry, "%s (%s)", name, number) : number;

@@ -76,6 +76,18 @@ const nmr_logged_object *nmr_object_at(const nmr_crash_log *log, uint64_t addres
 /* Completes "the address is ...". */
 const char *nmr_address_phrase(nmr_inquiry *inquiry, uint64_t address);
 
+/* base.c: the addend of an address that the others are offsets from. */
+typedef struct nmr_crash_base {
+    uint32_t term;
+    uint32_t narrow; /* the compressed oop that it is decoded from; or 0 */
+    uint64_t value;
+    bool reference;                  /* something shows that it is meant as one */
+    const nmr_logged_object *object; /* where the log describes it; else NULL */
+    uint32_t class_holder;           /* the object from whose header it was loaded; or 0 */
+} nmr_crash_base;
+
+nmr_crash_base nmr_crash_find_base(const nmr_inquiry *inquiry, uint32_t address);
+
 /* The steps, each in the file of its name. */
 bool nmr_crash_execute(nmr_inquiry *inquiry, const char *engine, nmr_error *error);
 void nmr_crash_position(nmr_inquiry *inquiry);

@@ -1,4 +1,5 @@
 sources += files(
+  'base.c',
   'crash.c',
   'diagnose.c',
   'elsewhere.c',

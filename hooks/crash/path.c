@@ -74,8 +74,8 @@ static void name_arguments(nmr_terms *terms) {
         const nmr_argument *argument = &analysis->arguments.items[i];
         if (argument->location.kind == NMR_LOCATION_GPR) {
             nmr_term *term = nmr_term_at(terms, terms->registers[argument->location.index]);
-            term->name = i < receivers ? "this"
-                                       : nmr_arena_format(terms->arena, "parm%zu", i - receivers);
+            term->name =
+                i < receivers ? "this" : nmr_arena_format(terms->arena, "parm%zu", i - receivers);
             term->type = argument->declared.type;
             term->class_name = argument->declared.class_name;
         }
@@ -85,7 +85,8 @@ static void name_arguments(nmr_terms *terms) {
 void nmr_follow_dominators(nmr_terms *terms, const nmr_site *site) {
     const nmr_analysis *analysis = terms->analysis;
     const nmr_block *blocks = analysis->blocks.items;
-    walk way = {terms, analysis, NMR_NEW_ARRAY(terms->arena, uint32_t, analysis->blocks.count), {0}};
+    walk way = {
+        terms, analysis, NMR_NEW_ARRAY(terms->arena, uint32_t, analysis->blocks.count), {0}};
     if (way.seen_from == NULL) {
         return;
     }

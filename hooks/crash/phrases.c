@@ -24,7 +24,8 @@ const char *nmr_crash_disassemble(nmr_inquiry *inquiry, uint64_t pc) {
     uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE];
     char text[NMR_DISASSEMBLY_SIZE];
     const size_t size = nmr_crash_code(inquiry, pc, bytes);
-    const bool valid = size > 0 && nmr_disassemble(inquiry->disassembler, bytes, size, pc, text) > 0;
+    const bool valid =
+        size > 0 && nmr_disassemble(inquiry->disassembler, bytes, size, pc, text) > 0;
     return NMR_TEXT(inquiry, "%s", valid ? text : "(bad)");
 }
 
@@ -88,7 +89,10 @@ static const char *load_phrase(nmr_inquiry *inquiry, const nmr_term *load, int d
     }
     owner = owner != NULL ? owner : phrase(inquiry, base, depth + 1);
     if (owner == NULL) {
-        return element_phrase(inquiry, load, holder);
+        const char *element = element_phrase(inquiry, load, holder);
+        return element == NULL && holder->known == NMR_WORD && holder->op != NMR_TERM_CONSTANT
+                   ? NMR_TEXT(inquiry, "offset %" PRId64 " of 0x%" PRIx64, offset, holder->bits)
+                   : element;
     }
     const nmr_logged_field *field = object != NULL ? nmr_field_at(object, (uint64_t)offset) : NULL;
     if (field != NULL) {

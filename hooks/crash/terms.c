@@ -96,7 +96,8 @@ static void forget_slots(nmr_terms *terms, int64_t offset, uint32_t size) {
 }
 
 static uint32_t set_slot(nmr_terms *terms, const nmr_operand *operand, uint32_t term) {
-    if (terms->slots.count < MAX_SLOTS && (operand->size == INT_SIZE || operand->size == NMR_WORD)) {
+    if (terms->slots.count < MAX_SLOTS &&
+        (operand->size == INT_SIZE || operand->size == NMR_WORD)) {
         NMR_PUSH(terms->arena, terms->slots, (nmr_term_slot){operand->value, operand->size, term});
     }
     return term;
@@ -105,7 +106,8 @@ static uint32_t set_slot(nmr_terms *terms, const nmr_operand *operand, uint32_t 
 static uint32_t read_memory(nmr_terms *terms, const nmr_operand *operand, uint64_t pc) {
     if (!is_slot(operand)) {
         const uint32_t address = nmr_terms_address(terms, operand);
-        return add(terms, (nmr_term){.op = NMR_TERM_LOAD, .a = address, .size = operand->size, .pc = pc});
+        return add(terms,
+                   (nmr_term){.op = NMR_TERM_LOAD, .a = address, .size = operand->size, .pc = pc});
     }
     for (size_t i = 0; i < terms->slots.count; i++) {
         const nmr_term_slot *slot = &terms->slots.items[i];
@@ -184,11 +186,13 @@ static uint32_t compute(nmr_terms *terms, const nmr_instruction *instruction) {
     case ZYDIS_MNEMONIC_VMOVD:
         return low(terms, read_operand(terms, instruction, 1));
     case ZYDIS_MNEMONIC_MOVSXD:
-        return share(terms, (nmr_term){.op = NMR_TERM_SIGNED, .a = read_operand(terms, instruction, 1)});
+        return share(terms,
+                     (nmr_term){.op = NMR_TERM_SIGNED, .a = read_operand(terms, instruction, 1)});
     case ZYDIS_MNEMONIC_ADD:
     case ZYDIS_MNEMONIC_SUB:
         left = read_operand(terms, instruction, 0);
-        return sum(terms, left, read_operand(terms, instruction, 1), mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1);
+        return sum(terms, left, read_operand(terms, instruction, 1),
+                   mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1);
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_DEC:
         left = read_operand(terms, instruction, 0);
@@ -207,8 +211,8 @@ static uint32_t compute(nmr_terms *terms, const nmr_instruction *instruction) {
 }
 
 void nmr_terms_forget(nmr_terms *terms, const nmr_instruction *instruction) {
-    uint64_t cells =
-        instruction->gprs_written | (uint64_t)instruction->vectors_written << NMR_FIRST_VECTOR_CELL;
+    uint64_t cells = instruction->gprs_written | (uint64_t)instruction->vectors_written
+                                                     << NMR_FIRST_VECTOR_CELL;
     const bool calls = instruction->flow == NMR_FLOW_CALL;
     if (calls) {
         const nmr_site *site = site_of(terms, instruction);

@@ -98,7 +98,7 @@ typedef struct nmr_crash {
     size_t guard_count;
 
     const char *explanation; /* a sentence or two on each line */
-    nmr_sentences unknown; /* what could not be known, and what was assumed in its place */
+    nmr_sentences unknown;   /* what could not be known, and what was assumed in its place */
     nmr_sentences advice;
 } nmr_crash;
 

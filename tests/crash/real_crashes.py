@@ -11,6 +11,7 @@ NMREPLAY, JAVA, WORK = sys.argv[1:]
 
 C1 = ("-XX:TieredStopAtLevel=1",)
 C2 = ("-XX:-TieredCompilation",)
+INTERPRETER = ("-Xint",)
 SHIFTED = ("-XX:HeapBaseMinAddress=8g",)
 BASED = ("-XX:HeapBaseMinAddress=40g",)
 WIDE = ("-XX:-UseCompressedOops",)
@@ -29,8 +30,8 @@ TRUTH = {
     "truncated": (None, "mapped_file"),
 }
 QUICK = [("freed", C1), ("bounds", C2), ("forged", C2 + SHIFTED), ("wild", C2), ("loop", C2),
-         ("truncated", C1)]
-LONG = [(name, tier) for name in TRUTH for tier in (C1, C2)] + [
+         ("truncated", C1), ("forged", INTERPRETER)]
+LONG = QUICK + [(name, tier) for name in TRUTH for tier in (C1, C2)] + [
     (name, tier + heap) for name in ("bounds", "forged", "baseless") for tier in (C1, C2)
     for heap in (SHIFTED, BASED, WIDE, COMPACT)]
 
@@ -55,7 +56,9 @@ def check(name, flags):
         address = 0x123456789abcdef0 + 8
     assert crash["fault"] == {"pc": hex(pc), "address": hex(address)}, crash
     assert crash["reproduced"], crash
-    assert (crash["method"], crash["kind"]) == TRUTH[name], crash
+    method, kind = TRUTH[name]
+    assert crash["method"] == (None if flags == INTERPRETER else method), crash
+    assert crash["kind"] == kind, crash
     assert crash["osr"] == (name == "loop"), crash
     assert not any("contradict" in (guard["condition"] or "") for guard in crash["guards"]), crash
     if name == "bounds":
@@ -63,7 +66,7 @@ def check(name, flags):
         assert (seen["class"], seen["length"], seen["index"]) == ("int[]", 4, 1 << 36), crash
     if name != "wild":
         moved = re.sub(r"(R[A-D]X|R[SD]I|RBP|R[89] |R1[0134])=0x(\w{16})",
-                       lambda match: f"{match[1]}=0x{int(match[2], 16) ^ 0x100:016x}", log)
+                       lambda hit: f"{hit[1]}=0x{(int(hit[2], 16) + 0x100) % 2**64:016x}", log)
         assert not explain(moved)["reproduced"], "reproduced with other registers"
 
 

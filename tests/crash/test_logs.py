@@ -1,4 +1,4 @@
-"""The crash command on written logs, whose faults follow from the x86-64 manual, and public ones."""
+"""The crash command on public logs, and written ones whose faults the x86-64 manual gives."""
 
 import json
 import os
@@ -15,7 +15,8 @@ HEAP = 0x700000000
 NATIVE = 0x7F2000000000
 GPRS = "RAX RBX RCX RDX RSP RBP RSI RDI R8 R9 R10 R11 R12 R13 R14 R15".split()
 MAP = f"Dynamic libraries:\n{NATIVE:x}-{NATIVE + 4096:x} rw-p 00000000 00:00 0\n\nVM Arguments:\n"
-ARRAY = f"RSI={HEAP:#018x} is an oop: [J\n{{{HEAP:#018x}}} - klass: {{type array long}}\n - length: 3\n"
+ARRAY = (f"RSI={HEAP:#018x} is an oop: [J\n"
+         f"{{{HEAP:#018x}}} - klass: {{type array long}}\n - length: 3\n")
 LOAD = "48 8b 06"  # mov rax, [rsi]
 
 
@@ -91,7 +92,8 @@ class Faults(CrashTest):
         self.does_not_reproduce(write_log("48 89 06", NATIVE, **windows | {"RSI": NATIVE}))
 
     def test_an_aligned_move_faults_at_an_odd_address(self):
-        self.reproduces(write_log("0f 28 06", 0, RSI=NATIVE + 8, tail=MAP), "misaligned", NATIVE + 8)
+        log = write_log("0f 28 06", 0, RSI=NATIVE + 8, tail=MAP)
+        self.reproduces(log, "misaligned", NATIVE + 8)
 
     def test_a_stack_bang_in_the_guard_zone_is_an_overflow(self):
         log = write_log("89 84 24 00 c0 fe ff", STACK + 0x1000, RSP=STACK + 0x15000)
@@ -187,7 +189,7 @@ class PublicLogs(CrashTest):
 
     def test_a_changed_register_or_code_byte_is_not_reproduced(self):
         log = self.read("miscompiled/JDK-8323274/hs_err.log")
-        moved = self.does_not_reproduce(log.replace("RDX=0x00000000c4653600", "RDX=0x00000000c4653601"))
+        moved = self.does_not_reproduce(log.replace("c4653600\nRSP", "c4653601\nRSP"))
         self.assertEqual(moved["fault"]["address"], hex(0x9B0562F2C + 4))
         dumped = log.replace("8b 5c 96 14", "8b 5c 96 18")
         listed = log.replace("5c96 1445", "5c96 1845")

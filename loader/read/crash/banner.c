@@ -28,17 +28,6 @@ static const struct {
     {"EXCEPTION_BREAKPOINT", "0x80000003", NMR_SIGNAL_BREAKPOINT},
 };
 
-static const char *const SYSTEMS[] = {"linux-", "windows-", "bsd-", "solaris-", "aix-"};
-
-static const struct {
-    const char *start;
-    const char *name; /* NULL for x86-64 */
-} ARCHITECTURES[] = {
-    {"amd64", NULL}, {"x86_64", NULL},      {"x86", "32-bit x86"}, {"aarch64", "AArch64"},
-    {"arm", "ARM"},  {"ppc", "PowerPC"},    {"s390", "s390"},      {"riscv", "RISC-V"},
-    {"sparc", "SPARC"}, {"loongarch", "LoongArch"}, {"aarch32", "ARM"},
-};
-
 static const struct {
     const char *word;
     nmr_compiler compiler;
@@ -96,20 +85,15 @@ void nmr_read_banner(nmr_crash_reader *reader, nmr_text line) {
 }
 
 void nmr_read_vm(nmr_crash_reader *reader, nmr_text line) {
+    reader->log->states_vm |= nmr_text_starts_with(line, "Java VM");
     reader->log->compressed_oops |= nmr_contains(line, "compressed oops");
     reader->compressed_classes |= nmr_contains(line, "compressed class ptrs");
     reader->compact_headers |= nmr_contains(line, "compact obj headers");
     reader->log->windows |= nmr_contains(line, "windows-");
-    for (size_t i = 0; i < NMR_COUNT(SYSTEMS); i++) {
-        nmr_text rest = line;
-        while (nmr_skip_past(&rest, SYSTEMS[i])) {
-            for (size_t j = 0; j < NMR_COUNT(ARCHITECTURES); j++) {
-                if (nmr_text_starts_with(rest, ARCHITECTURES[j].start)) {
-                    reader->architecture = ARCHITECTURES[j].name;
-                    return;
-                }
-            }
-        }
+    nmr_processor_clues clues = {0};
+    nmr_weigh_processor(&clues, line, 0);
+    if (nmr_likely_processor(&clues) != NMR_PROCESSOR_UNKNOWN) {
+        reader->processor = nmr_likely_processor(&clues);
     }
 }
 

@@ -41,6 +41,7 @@ static const struct {
     {"Instructions:", .body = nmr_read_instruction_bytes},
     {"Heap address:", .title = nmr_read_heap_address},
     {"heap address:", .title = nmr_read_heap_address},
+    {"Narrow klass base:", .title = nmr_read_class_base},
     {"Heap Regions:", .body = nmr_read_region},
     {"Heap:", .body = nmr_read_generation},
     {"Dynamic libraries:", .body = nmr_read_mapping},
@@ -139,9 +140,8 @@ bool nmr_crash_log_read(nmr_crash_log *log, nmr_arena *arena, const char *path, 
     if (!readable || arena->failed) {
         return readable && nmr_fail_memory(error);
     }
-    if (reader.architecture != NULL) {
-        return nmr_fail_at(error, name, 0, "the JVM that crashed ran on %s; only x86-64 is replayed",
-                           reader.architecture);
+    if (reader.processor != NMR_PROCESSOR_X86_64) {
+        return nmr_fail_at(error, name, 0, "%s", nmr_processor_refusal(reader.processor));
     }
     if (!reader.saw_banner && !log->has_rip && !log->signal.has_pc && log->top.type == 0) {
         return nmr_fail_at(error, name, 0,

@@ -98,7 +98,8 @@ typedef struct nmr_crash_log {
     NMR_ARRAY(nmr_logged_object) objects;
 
     bool windows;
-    uint64_t jdk; /* 0 when unknown */
+    uint64_t jdk;   /* 0 when unknown */
+    bool states_vm; /* otherwise the layout is the default one */
     bool compressed_oops;
     bool states_oop_mode; /* otherwise the base and shift follow from where the heap lies */
     uint64_t oop_base;

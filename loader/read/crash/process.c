@@ -41,6 +41,11 @@ void nmr_read_heap_address(nmr_crash_reader *reader, nmr_text line) {
     }
 }
 
+void nmr_read_class_base(nmr_crash_reader *reader, nmr_text line) {
+    (void)line;
+    reader->compressed_classes = true;
+}
+
 /* `PSYoungGen total 133184K, used 117601K [start, committed, end)`. */
 void nmr_read_generation(nmr_crash_reader *reader, nmr_text line) {
     nmr_range *heap = &reader->log->heap;
@@ -100,13 +105,16 @@ void nmr_read_mapping(nmr_crash_reader *reader, nmr_text line) {
 
 void nmr_settle_layout(nmr_crash_reader *reader) {
     nmr_crash_log *log = reader->log;
+    log->compressed_oops |= !log->states_vm;
+    reader->compressed_classes |= !log->states_vm;
     if (log->compressed_oops && !log->states_oop_mode) {
         const bool unscaled = log->heap.end != 0 && log->heap.end <= UNSCALED_HEAP_LIMIT;
         log->oop_shift = unscaled ? 0 : USUAL_OOP_SHIFT;
         log->oop_base = log->top.type == 'J' ? log->cpu.gpr[NMR_R12] : 0;
     }
-    const bool narrow_classes = reader->compressed_classes ||
-                                (log->compressed_oops && log->jdk < FIRST_JDK_NAMING_CLASS_POINTERS);
+    const bool narrow_classes =
+        reader->compressed_classes ||
+        (log->compressed_oops && log->jdk < FIRST_JDK_NAMING_CLASS_POINTERS);
     nmr_layout *layout = &log->layout;
     layout->klass_offset = sizeof(uint64_t);
     layout->klass_size = narrow_classes ? sizeof(uint32_t) : sizeof(uint64_t);

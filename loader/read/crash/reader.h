@@ -3,6 +3,7 @@
 #define NMR_LOADER_READ_CRASH_READER_H
 
 #include "loader/read/crash/log.h"
+#include "loader/read/refusal/machine.h"
 #include "loader/read/scan.h"
 
 typedef struct nmr_crash_reader nmr_crash_reader;
@@ -13,8 +14,8 @@ struct nmr_crash_reader {
     nmr_arena *arena;
     nmr_crash_line *section; /* reads the lines under the last title; NULL to pass over them */
     bool saw_banner;
-    bool in_object;           /* the lines describe the last of the objects */
-    const char *architecture; /* where it is not x86-64 */
+    bool in_object; /* the lines describe the last of the objects */
+    nmr_processor processor;
     bool compressed_classes;
     bool compact_headers;
     bool states_heap;
@@ -29,8 +30,8 @@ nmr_crash_line nmr_read_registers, nmr_read_stack_words, nmr_read_instruction_by
     nmr_read_value_note;
 
 /* process.c */
-nmr_crash_line nmr_read_stack_range, nmr_read_heap_address, nmr_read_generation, nmr_read_region,
-    nmr_read_mapping;
+nmr_crash_line nmr_read_stack_range, nmr_read_heap_address, nmr_read_class_base,
+    nmr_read_generation, nmr_read_region, nmr_read_mapping;
 void nmr_settle_layout(nmr_crash_reader *reader);
 
 /* The hex number after the first `label`. */

@@ -17,9 +17,12 @@ static const char *const REGISTER_NAMES[NMR_GPR_COUNT] = {
 /* For an excerpt that lacks the line which names the platform. */
 static const struct {
     const char *name;
-    const char *architecture;
+    nmr_processor processor;
 } FOREIGN_REGISTERS[] = {
-    {"EAX", "32-bit x86"}, {"x0", "AArch64"}, {"X0", "AArch64"}, {"R0", "AArch64"},
+    {"EAX", NMR_PROCESSOR_X86_32},
+    {"x0", NMR_PROCESSOR_AARCH64},
+    {"X0", NMR_PROCESSOR_AARCH64},
+    {"R0", NMR_PROCESSOR_AARCH64},
 };
 
 /* A value counts only with all its digits, since the file may end in the middle of one. */
@@ -32,8 +35,9 @@ static bool take_word(nmr_text *text, uint64_t *value) {
 static void read_register(nmr_crash_reader *reader, nmr_text name, nmr_text *rest) {
     nmr_crash_log *log = reader->log;
     for (size_t i = 0; i < NMR_COUNT(FOREIGN_REGISTERS); i++) {
-        if (nmr_text_equals(name, FOREIGN_REGISTERS[i].name)) {
-            reader->architecture = FOREIGN_REGISTERS[i].architecture;
+        if (reader->processor == NMR_PROCESSOR_X86_64 &&
+            nmr_text_equals(name, FOREIGN_REGISTERS[i].name)) {
+            reader->processor = FOREIGN_REGISTERS[i].processor;
         }
     }
     uint64_t value;
