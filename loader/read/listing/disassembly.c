@@ -7,25 +7,19 @@
 enum {
     /* Enough to tell another processor's code, whose mnemonics are partly those of x86. */
     SAMPLED_ROWS = 24,
+    MOST_STRAYS = 16,
+    LONGEST_STRAY = 128,
 };
-
-/* How many bytes a row has that holds nothing but prefixes; else 0. */
-static uint32_t count_prefixes(nmr_text text) {
-    nmr_text rest = text;
-    nmr_text word;
-    uint32_t count = 0;
-    if (nmr_take_prefixes(&rest) == 0 || nmr_text_trim(rest).length > 0) {
-        return 0;
-    }
-    while (nmr_take_token(&text, &word)) {
-        count++;
-    }
-    return count;
-}
 
 static nmr_text_row *last_row(const nmr_draft *draft) {
     const size_t count = draft->text_rows.count;
     return count > 0 ? &draft->text_rows.items[count - 1] : NULL;
+}
+
+/* A lone `rex` is no such prefix: binutils prints one that the next instruction does not use. */
+static bool is_prefix_of(const nmr_text_row *row, uint32_t offset) {
+    nmr_text text = row->text;
+    return offset == row->offset + nmr_count_lone_prefixes(text) && nmr_take_prefixes(&text) != 0;
 }
 
 uint32_t nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
@@ -41,8 +35,9 @@ uint32_t nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
         return offset;
     }
     /* LLVM gives a lock prefix a row of its own. */
-    if (last != NULL && offset == last->offset + count_prefixes(last->text)) {
+    if (last != NULL && is_prefix_of(last, offset)) {
         const char *joined = nmr_arena_format(scratch, "%s %s", last->text.data, copy);
+        last->column.count = 0;
         last->text = joined != NULL ? nmr_text_of(joined) : last->text;
         return last->offset;
     }
@@ -68,6 +63,30 @@ bool nmr_read_elision(nmr_draft *draft, nmr_text line) {
         last->precedes_elision = true;
     }
     return is_elision && last != NULL;
+}
+
+void nmr_read_text_remnant(nmr_draft *draft, nmr_text line) {
+    nmr_text_row *last = last_row(draft);
+    if (last == NULL || last->strays.count == MOST_STRAYS) {
+        return;
+    }
+    line = nmr_text_head(line, nmr_text_find(line, ";"));
+    if (line.length <= LONGEST_STRAY &&
+        (line.data = nmr_text_copy(&draft->scratch, line)) != NULL) {
+        (void)NMR_PUSH(&draft->scratch, last->strays, line);
+    }
+}
+
+/* Such an instruction has its share of the gap, which a longer form of the row must not fill. */
+static bool precedes_unaddressed(const nmr_rebuilder *rebuilder, const nmr_text_row *row) {
+    for (size_t i = 0; i < row->strays.count; i++) {
+        nmr_statement statement;
+        if (nmr_parse_statement(&rebuilder->encoder.vocabulary, rebuilder->syntax,
+                                row->strays.items[i], &statement)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void check_gaps(nmr_draft *draft) {
@@ -104,8 +123,9 @@ static bool is_mostly_readable(const nmr_rebuilder *rebuilder) {
 static void check_open_ends(nmr_rebuilder *rebuilder) {
     nmr_draft *draft = rebuilder->draft;
     for (size_t i = 0; i < draft->text_rows.count; i++) {
-        const nmr_text_row *row = &draft->text_rows.items[i];
+        nmr_text_row *row = &draft->text_rows.items[i];
         const uint32_t end = nmr_text_row_end(draft, i);
+        row->precedes_elision |= precedes_unaddressed(rebuilder, row);
         const bool is_last = i + 1 == draft->text_rows.count;
         if ((is_last || row->precedes_elision) && row->offset < draft->nmethod->stub_offset &&
             row->offset + nmr_rebuild_row(rebuilder, i) < end) {

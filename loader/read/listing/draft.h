@@ -64,6 +64,7 @@ typedef struct nmr_text_row {
     uint64_t line;
     const char *failure; /* why it could not be rebuilt; else NULL */
     nmr_byte_column column;
+    NMR_ARRAY(nmr_text) strays; /* the lines after it that are no known part of a listing */
     bool precedes_elision;
     bool loses_step; /* the disassembler may have gone on in the middle of an instruction */
 } nmr_text_row;

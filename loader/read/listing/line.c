@@ -208,6 +208,7 @@ static bool read_listing_line(nmr_draft *draft, nmr_text line) {
         return true;
     }
     nmr_read_hex_remnant(draft, line);
+    nmr_read_text_remnant(draft, text);
     return false;
 }
 

@@ -37,6 +37,8 @@ void nmr_end_cut_comment(nmr_draft *draft);
 uint32_t nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text);
 /* `...` or a lone `:`, after which the next address says nothing of the last row's length. */
 bool nmr_read_elision(nmr_draft *draft, nmr_text line);
+/* Any other line, which may be an instruction that has lost its address. */
+void nmr_read_text_remnant(nmr_draft *draft, nmr_text line);
 void nmr_close_text_rows(nmr_draft *draft);
 
 /* notes.c. `comment` is what follows the semicolon. */

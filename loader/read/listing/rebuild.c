@@ -96,10 +96,9 @@ static uint32_t fail_row(nmr_draft *draft, nmr_text_row *row, const char *why) {
     return 0;
 }
 
-static uint32_t fail_unreadable(nmr_draft *draft, nmr_text_row *row) {
-    nmr_text after_prefixes = row->text;
-    (void)nmr_take_prefixes(&after_prefixes);
-    row->loses_step = nmr_text_trim(after_prefixes).length == 0;
+static uint32_t fail_unreadable(nmr_draft *draft, nmr_text_row *row, uint32_t length) {
+    /* A lone prefix is one byte. JITWatch leaves `rex` for a whole instruction that has one. */
+    row->loses_step = length <= nmr_count_lone_prefixes(row->text);
     for (size_t i = 0; i < NMR_COUNT(undecoded_marks); i++) {
         row->loses_step |= nmr_text_matches(row->text, undecoded_marks[i]);
     }
@@ -156,15 +155,14 @@ static bool encode_row(nmr_rebuilder *rebuilder, const nmr_text_row *row, nmr_st
     } else if (target != NULL && rebuilder->prints_displacements) {
         target->value = (int64_t)((uint64_t)target->value + address + length);
     }
-    if (column->count > length ||
-        !nmr_encode(&rebuilder->encoder, &statement, address, length, bytes)) {
-        return false;
-    }
     if (column->count == length && statement.symbol.length == 0) {
-        if (!nmr_same_meaning(&rebuilder->encoder, bytes, column->bytes, length)) {
+        memcpy(bytes, column->bytes, length);
+        if (!nmr_bytes_agree(&rebuilder->encoder, &statement, address, length, bytes)) {
             return false;
         }
-        memcpy(bytes, column->bytes, length);
+    } else if (column->count > length ||
+               !nmr_encode(&rebuilder->encoder, &statement, address, length, bytes)) {
+        return false;
     }
     memcpy(draft->code + row->offset, bytes, length);
     return true;
@@ -239,7 +237,7 @@ uint32_t nmr_rebuild_row(nmr_rebuilder *rebuilder, size_t index) {
     nmr_text_row *row = &draft->text_rows.items[index];
     nmr_statement statement;
     if (!parse_row(rebuilder, row, &statement)) {
-        return fail_unreadable(draft, row);
+        return fail_unreadable(draft, row, nmr_text_row_end(draft, index) - row->offset);
     }
     const uint32_t length = encode_any_row(rebuilder, index, &statement);
     const nmr_encoded encoded = {&statement, draft->nmethod->info.address + row->offset,

@@ -8,6 +8,10 @@
 
 #include "emu/instruction.h"
 
+enum {
+    CS_PREFIX = 0x2e,
+};
+
 typedef struct code {
     uint8_t bytes[NMR_MAX_INSTRUCTION_SIZE + 1];
     size_t length;
@@ -253,17 +257,6 @@ static bool reads_back(const job *work, const code *result) {
            nmr_statements_agree(work->statement, &read);
 }
 
-bool nmr_same_meaning(nmr_encoder *encoder, const uint8_t *first, const uint8_t *second,
-                      uint32_t length) {
-    nmr_statement a;
-    nmr_statement b;
-    return memcmp(first, second, length) == 0 ||
-           (read_bytes(encoder, first, length, 0, &a) &&
-            read_bytes(encoder, second, length, 0, &b) &&
-            (nmr_statements_agree(&a, &b) ||
-             (a.mnemonic == ZYDIS_MNEMONIC_NOP && b.mnemonic == ZYDIS_MNEMONIC_NOP)));
-}
-
 static bool try_choice(const job *work, const choice *chosen, code *result) {
     const ZydisEncoderRequest request = request_of(work, chosen);
     ZydisDecodedInstruction decoded;
@@ -387,13 +380,31 @@ bool nmr_encode(nmr_encoder *encoder, const nmr_statement *statement, uint64_t a
     if (statement->mnemonic == ZYDIS_MNEMONIC_NOP) {
         return encode_nop(statement, length, bytes);
     }
-    const job work = {encoder, statement, address, length};
+    const uint32_t padding = statement->padding;
+    const job work = {encoder, statement, address + padding, length - padding};
     code result;
-    if (!search_readings(work, &result)) {
+    if (padding >= length || !search_readings(work, &result)) {
         return false;
     }
-    memcpy(bytes, result.bytes, length);
+    memset(bytes, CS_PREFIX, padding);
+    memcpy(bytes + padding, result.bytes, work.length);
     return true;
+}
+
+bool nmr_bytes_agree(nmr_encoder *encoder, const nmr_statement *statement, uint64_t address,
+                     uint32_t length, const uint8_t *bytes) {
+    nmr_statement read;
+    if (!read_bytes(encoder, bytes, length, address, &read)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < NMR_READING_COUNT; i++) {
+        nmr_statement reading = *statement;
+        if (nmr_reread_statement(&reading, i, address + length) &&
+            nmr_statements_agree(&reading, &read)) {
+            return true;
+        }
+    }
+    return statement->mnemonic == ZYDIS_MNEMONIC_NOP && read.mnemonic == ZYDIS_MNEMONIC_NOP;
 }
 
 uint32_t nmr_encodable_lengths(nmr_encoder *encoder, const nmr_statement *statement,

@@ -26,8 +26,8 @@ bool nmr_encode(nmr_encoder *encoder, const nmr_statement *statement, uint64_t a
 uint32_t nmr_encodable_lengths(nmr_encoder *encoder, const nmr_statement *statement,
                                uint64_t address);
 
-/* Whether two encodings of one length read as the same statement. */
-bool nmr_same_meaning(nmr_encoder *encoder, const uint8_t *first, const uint8_t *second,
-                      uint32_t length);
+/* Whether a second decoder reads these bytes as the statement. */
+bool nmr_bytes_agree(nmr_encoder *encoder, const nmr_statement *statement, uint64_t address,
+                     uint32_t length, const uint8_t *bytes);
 
 #endif

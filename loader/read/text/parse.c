@@ -46,7 +46,7 @@ nmr_syntax nmr_syntax_shown(const nmr_vocabulary *vocabulary, nmr_text text) {
         return NMR_SYNTAX_ATT;
     }
     return nmr_contains(parser.text, "ptr ") || nmr_parser_take(&parser, "[") ||
-                   nmr_parser_take_register(&parser, &reg)
+                   nmr_parser_take(&parser, "indirect ") || nmr_parser_take_register(&parser, &reg)
                ? NMR_SYNTAX_INTEL
                : NMR_SYNTAX_EITHER;
 }
@@ -100,7 +100,17 @@ bool nmr_parse_statement(const nmr_vocabulary *vocabulary, nmr_syntax syntax, nm
     char buffer[LONGEST_TEXT];
     text = without_comment(text);
     nmr_parser parser = {vocabulary, in_lower_case(text, buffer), statement};
-    *statement = (nmr_statement){.prefixes = nmr_take_prefixes(&parser.text)};
+    /* JITWatch stops at the dot of `rep rex.W stos`. HotSpot emits nothing else that starts so. */
+    if (nmr_text_equals(parser.text, "rep rex")) {
+        *statement =
+            (nmr_statement){.mnemonic = ZYDIS_MNEMONIC_STOSB, .prefixes = ZYDIS_ATTRIB_HAS_REP};
+        return true;
+    }
+    *statement = (nmr_statement){0};
+    while (nmr_parser_take(&parser, "cs ")) {
+        statement->padding++;
+    }
+    statement->prefixes = nmr_take_prefixes(&parser.text);
     nmr_text name;
     if (!nmr_take_token(&parser.text, &name)) {
         return false;

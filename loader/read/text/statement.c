@@ -180,6 +180,17 @@ ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text) {
     return prefixes;
 }
 
+uint32_t nmr_count_lone_prefixes(nmr_text text) {
+    nmr_text rest = text;
+    nmr_text word;
+    uint32_t count = 0;
+    (void)nmr_take_prefixes(&rest);
+    while (nmr_text_trim(rest).length == 0 && nmr_take_token(&text, &word)) {
+        count++;
+    }
+    return count;
+}
+
 uint32_t nmr_register_size(const nmr_term *term) {
     return term->kind == NMR_TERM_REGISTER
                ? ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, term->reg) / 8U

@@ -42,6 +42,7 @@ typedef struct nmr_statement {
     ZydisRegister mask;
     bool zeroing;
     uint8_t broadcast; /* the N of {1toN}, or 0 */
+    uint8_t padding;   /* `cs` prefixes written as words, which only take up room */
     bool suppresses_exceptions;
     ZydisRoundingMode rounding;
     nmr_text symbol; /* all that the text gives of a branch's target, whose value is then 0 */
@@ -69,6 +70,9 @@ ZydisMnemonic nmr_mnemonic_named(const nmr_vocabulary *vocabulary, nmr_text name
 
 /* Consumes the prefixes that are written as words. */
 ZydisInstructionAttributes nmr_take_prefixes(nmr_text *text);
+
+/* The number of words in text that has nothing but prefixes; else 0. */
+uint32_t nmr_count_lone_prefixes(nmr_text text);
 
 /* In bytes; 0 for a term that is no register. */
 uint32_t nmr_register_size(const nmr_term *term);
