@@ -42,6 +42,13 @@ static bool hand_over(nmr_run *run, nmr_object *object) {
     return announce(run, object, true) && object != NULL && nmr_call_returns(run, object->address);
 }
 
+bool nmr_new_exception(nmr_run *run) {
+    const nmr_class *klass =
+        nmr_class_named(&run->heap.classes, run->site->stub->exception, run->error);
+    return nmr_run_require(run, klass != NULL) &&
+           hand_over(run, nmr_heap_new_instance(&run->heap, klass, 0));
+}
+
 bool nmr_new_instance(nmr_run *run) {
     const nmr_class *klass = class_argument(run);
     return klass != NULL &&

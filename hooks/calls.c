@@ -138,6 +138,7 @@ static bool (*const MODELS[NMR_STUB_KIND_COUNT])(nmr_run *run) = {
     [NMR_STUB_NEW_INSTANCE] = nmr_new_instance,
     [NMR_STUB_NEW_ARRAY] = nmr_new_array,
     [NMR_STUB_NEW_MULTI_ARRAY] = nmr_new_array,
+    [NMR_STUB_NEW_EXCEPTION] = nmr_new_exception,
     [NMR_STUB_THROW_NEW] = throw_new,
     [NMR_STUB_THROW_OBJECT] = throw_object,
     [NMR_STUB_UNWIND] = throw_object,

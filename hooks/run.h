@@ -199,6 +199,7 @@ bool nmr_call_returns(nmr_run *run, uint64_t rax);
 
 bool nmr_on_tlab_bump(nmr_run *run);
 bool nmr_new_instance(nmr_run *run);
+bool nmr_new_exception(nmr_run *run);
 bool nmr_new_array(nmr_run *run);
 
 void nmr_touch_card(nmr_run *run, uint64_t card);

@@ -121,7 +121,7 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
         return NULL;
     }
     if (input->nmethod->info.compiler == NMR_COMPILER_JVMCI) {
-        nmr_name_graal_stubs(analysis);
+        nmr_find_graal_sites(analysis);
     }
     if (input->nmethod->osr_entry != NMR_NO_OFFSET) {
         if (!trace_values(analysis, NULL)) {

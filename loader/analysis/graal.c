@@ -1,13 +1,24 @@
-/* The stubs of Graal, which has its own names, linkage and way of asking for a trap. */
+/* Graal's own ways: the names and linkage of its stubs, its traps and its implicit checks. */
 #include "loader/analysis/passes.h"
 
 #define GRAAL(stub_name, stub_kind, count) \
     { .name = (stub_name), .kind = (stub_kind), .linkage = NMR_LINKAGE_GRAAL, .arguments = (count) }
 
+#define NEW_EXCEPTION(stub_name, class_name) \
+    { .name = (stub_name), .kind = NMR_STUB_NEW_EXCEPTION, .linkage = NMR_LINKAGE_GRAAL, .exception = "java.lang." class_name }
+
 static const nmr_stub STUBS[] = {
     GRAAL("new_instance*", NMR_STUB_NEW_INSTANCE, 1),
     GRAAL("new_array*", NMR_STUB_NEW_ARRAY, 2),
+    GRAAL("*.newInstance", NMR_STUB_NEW_INSTANCE, 1),
+    GRAAL("*.newArray", NMR_STUB_NEW_ARRAY, 2),
     GRAAL("new_multi_array*", NMR_STUB_NEW_MULTI_ARRAY, 3),
+    NEW_EXCEPTION("*.createNullPointerException", "NullPointerException"),
+    NEW_EXCEPTION("*.createOutOfBoundsException", "ArrayIndexOutOfBoundsException"),
+    NEW_EXCEPTION("*.createClassCastException", "ClassCastException"),
+    NEW_EXCEPTION("*.createArrayStoreException", "ArrayStoreException"),
+    NEW_EXCEPTION("*.createDivisionByZeroException", "ArithmeticException"),
+    NEW_EXCEPTION("*.createNegativeArraySizeException", "NegativeArraySizeException"),
     GRAAL("write_barrier_pre", NMR_STUB_SATB_LOG, 1),
     GRAAL("write_barrier_post", NMR_STUB_CARD_LOG, 1),
     GRAAL("OSR_migration_end", NMR_STUB_OSR_MIGRATION_END, 1),
@@ -63,10 +74,26 @@ static void name_stub(const nmr_analysis *analysis, nmr_site *site) {
     }
 }
 
-void nmr_name_graal_stubs(nmr_analysis *analysis) {
+/* Before JDK 14 there is no table: an instruction that may fault has an oop map, and deoptimises. */
+static void find_implicit_check(const nmr_analysis *analysis, nmr_site *site) {
+    const nmr_oop_map *map = nmr_oop_map_at(analysis->nmethod, site->offset);
+    const bool polls = site->relocation != NULL && site->relocation->kind == NMR_RELOCATION_POLL;
+    const nmr_operand *memory = nmr_memory_operand(&site->instruction);
+    const bool may_fault = site->instruction.mnemonic == ZYDIS_MNEMONIC_IDIV ||
+                           (memory != NULL && memory->base != NMR_RSP);
+    if (map != NULL && may_fault && !polls && site->check_target == NMR_NO_OFFSET &&
+        (site == analysis->sites.items || site[-1].instruction.flow != NMR_FLOW_CALL)) {
+        site->oop_map = map;
+        site->check_deoptimizes = true;
+    }
+}
+
+void nmr_find_graal_sites(nmr_analysis *analysis) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         if (analysis->sites.items[i].stub != NULL) {
             name_stub(analysis, &analysis->sites.items[i]);
+        } else {
+            find_implicit_check(analysis, &analysis->sites.items[i]);
         }
     }
 }

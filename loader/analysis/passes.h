@@ -46,7 +46,7 @@ void nmr_find_polls(nmr_analysis *analysis);
 void nmr_name_remainders(nmr_analysis *analysis);
 
 /* For Graal's code, once its sites are found. */
-void nmr_name_graal_stubs(nmr_analysis *analysis);
+void nmr_find_graal_sites(nmr_analysis *analysis);
 
 /* The last pass. */
 void nmr_find_handover(nmr_analysis *analysis);
