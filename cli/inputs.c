@@ -12,7 +12,9 @@ const nmr_option nmr_input_options[] = {
     {.name = "local", .argument = "SLOT=VALUE", .help = "a local of an OSR nmethod"},
     {.name = "max-locals", .argument = "N", .help = "of an OSR nmethod, as javap -v prints it"},
     {.name = "from", .argument = "+OFFSET|ADDRESS|first", .help = "start inside the code"},
-    {.name = "set", .argument = "REGISTER=VALUE", .help = "with --from: a register, or a slot [16]"},
+    {.name = "set",
+     .argument = "REGISTER=VALUE",
+     .help = "with --from: a register, or a slot [16]"},
     {.name = "static", .argument = "CLASS.FIELD=VALUE", .help = "a static field"},
     {.name = "mock", .argument = "CALLEE[=VALUE]", .help = "what a call returns"},
     {.name = "mock-throw", .argument = "CALLEE=CLASS", .help = "what a call throws"},
@@ -126,7 +128,8 @@ static bool read_registers(nmr_inputs *inputs, const nmr_invocation *invocation,
             continue;
         }
         if (input->register_count != input->arg_count) {
-            return nmr_reject(error, "--set gives registers in place of arguments, not beside them");
+            return nmr_reject(error,
+                              "--set gives registers in place of arguments, not beside them");
         }
         if (!split(inputs, &invocation->given[i], true, &name, &value, error)) {
             return false;

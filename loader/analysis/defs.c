@@ -370,7 +370,8 @@ static bool define_entry(builder *build) {
     for (uint32_t cell = 0; cell < analysis->cell_count; cell++) {
         const int64_t depth =
             analysis->lowest_depth + ((int64_t)cell - NMR_FIRST_STACK_CELL) * NMR_CELL_SIZE;
-        if (cell < NMR_FIRST_STACK_CELL || depth >= (analysis->nmethod->gaps.lacks_entry ? 0 : NMR_WORD)) {
+        if (cell < NMR_FIRST_STACK_CELL ||
+            depth >= (analysis->nmethod->gaps.lacks_entry ? 0 : NMR_WORD)) {
             build->cells[cell] =
                 add_def(build, (nmr_def){.op = NMR_DEF_ENTRY, .size = NMR_WORD, .constant = cell});
         }

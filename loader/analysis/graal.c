@@ -4,8 +4,11 @@
 #define GRAAL(stub_name, stub_kind, count) \
     { .name = (stub_name), .kind = (stub_kind), .linkage = NMR_LINKAGE_GRAAL, .arguments = (count) }
 
-#define NEW_EXCEPTION(stub_name, class_name) \
-    { .name = (stub_name), .kind = NMR_STUB_NEW_EXCEPTION, .linkage = NMR_LINKAGE_GRAAL, .exception = "java.lang." class_name }
+#define NEW_EXCEPTION(stub_name, class_name)                                               \
+    {                                                                                      \
+        .name = (stub_name), .kind = NMR_STUB_NEW_EXCEPTION, .linkage = NMR_LINKAGE_GRAAL, \
+        .exception = "java.lang." class_name                                               \
+    }
 
 static const nmr_stub STUBS[] = {
     GRAAL("new_instance*", NMR_STUB_NEW_INSTANCE, 1),
@@ -74,7 +77,8 @@ static void name_stub(const nmr_analysis *analysis, nmr_site *site) {
     }
 }
 
-/* Before JDK 14 there is no table: an instruction that may fault has an oop map, and deoptimises. */
+/* Before JDK 14 there is no table: an instruction that may fault has an oop map, and deoptimises.
+ */
 static void find_implicit_check(const nmr_analysis *analysis, nmr_site *site) {
     const nmr_oop_map *map = nmr_oop_map_at(analysis->nmethod, site->offset);
     const bool polls = site->relocation != NULL && site->relocation->kind == NMR_RELOCATION_POLL;

@@ -21,7 +21,7 @@ typedef enum nmr_stub_kind {
     NMR_STUB_NEW_INSTANCE,
     NMR_STUB_NEW_ARRAY,       /* takes a length for each dimension */
     NMR_STUB_NEW_MULTI_ARRAY, /* takes the number of dimensions, and the address of their lengths */
-    NMR_STUB_NEW_EXCEPTION, /* creates and returns `exception` */
+    NMR_STUB_NEW_EXCEPTION,   /* creates and returns `exception` */
     NMR_STUB_THROW_NEW,       /* creates and throws `exception` */
     NMR_STUB_THROW_OBJECT,    /* throws its argument, at a pc that a handler may cover */
     NMR_STUB_UNWIND,          /* throws its argument to the caller; the frame is gone */

@@ -217,7 +217,7 @@ static bool word_fits(const nmr_osr_frame *frame, nmr_osr_layout layout, const n
             own.type == NMR_TYPE_REFERENCE && word->shape != NULL && word->shape->array;
         return nmr_type_slots(own.type) == 1 && nmr_osr_word_takes(word, own.type) &&
                (!array || nmr_could_hold_array(own.class_name) ||
- nmr_text_ends_with(nmr_text_of(own.class_name), "[]"));
+                nmr_text_ends_with(nmr_text_of(own.class_name), "[]"));
     }
     return word->ambiguous || nmr_type_slots(word->type) == 1 ||
            (slot > 0 && nmr_osr_parameter(frame, layout, slot - 1).type == NMR_TYPE_UNKNOWN);

@@ -184,6 +184,12 @@ static bool is_throw(const nmr_instruction *instruction) {
 
 static bool is_safepoint(const nmr_draft *draft, uint32_t offset) {
     nmr_instruction instruction;
+    /* Graal gives a map to each instruction that may fault, and a row of text is one instruction.
+     */
+    if (draft->nmethod->info.compiler == NMR_COMPILER_JVMCI && draft->form == NMR_FORM_TEXT &&
+        nmr_draft_instruction(draft, offset, &instruction)) {
+        return true;
+    }
     return follows_call(draft, offset) || (nmr_draft_instruction(draft, offset, &instruction) &&
                                            (is_page_poll(&instruction) || is_throw(&instruction)));
 }
