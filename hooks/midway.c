@@ -17,7 +17,7 @@ enum {
     LARGEST_FRAME_SIZE = 1 << 16,
 };
 
-/* `+0x20` is an offset, `0x7f...` an address, and `first` the first instruction that is known. */
+/* `+0x20` is an offset, `0x7f...` an address, and `first` the entry or else the first row. */
 static bool find_start(const nmr_replay *replay, const char *from, uint32_t *start,
                        nmr_error *error) {
     const nmr_analysis *analysis = replay->image.analysis;
@@ -25,8 +25,8 @@ static bool find_start(const nmr_replay *replay, const char *from, uint32_t *sta
     nmr_text rest = nmr_text_of(from);
     const bool is_offset = nmr_text_take(&rest, "+");
     int64_t number = 0;
-    if (strcmp(from, "first") == 0 && analysis->sites.count > 0) {
-        number = analysis->sites.items[0].offset;
+    if (strcmp(from, "first") == 0) {
+        number = analysis->nmethod->verified_entry;
     } else if (!nmr_text_take_integer(&rest, &number) || rest.length > 0) {
         return nmr_fail(error, NMR_ERROR_INPUT,
                         "a run starts from an offset such as +0x20, an address or `first`, not '%s'",

@@ -112,10 +112,22 @@ static bool method_matches(const char *pattern, nmr_text method) {
     return true;
 }
 
+/* The JVM writes the name of a hidden class both as `Name/0x...` and as `Name+0x...`. */
+static bool either_spelling_matches(const char *pattern, nmr_text method) {
+    char respelled[NMR_ERROR_MESSAGE_SIZE];
+    const size_t plus = nmr_text_find(nmr_text_of(pattern), "+0x");
+    if (plus == NMR_NOT_FOUND || strlen(pattern) >= sizeof(respelled)) {
+        return method_matches(pattern, method);
+    }
+    memcpy(respelled, pattern, strlen(pattern) + 1);
+    respelled[plus] = '/';
+    return method_matches(respelled, method) || method_matches(pattern, method);
+}
+
 static bool selects(const nmr_selector *selector, size_t index, int64_t id, nmr_text method) {
     return (!selector->by_index || selector->index == index) &&
            (!selector->by_id || selector->id == id) &&
-           (selector->method == NULL || method_matches(selector->method, method));
+           (selector->method == NULL || either_spelling_matches(selector->method, method));
 }
 
 bool nmr_selector_matches(const nmr_selector *selector, const nmr_nmethod_info *info) {

@@ -176,6 +176,8 @@ static nmr_case read_case(lua_State *lua) {
     input.args = nmr_lua_get_strings(lua, CASE, "args", &input.arg_count);
     read_statics(lua, &input);
     read_locals(lua, &input);
+    input.from = nmr_lua_get_string(lua, CASE, "from");
+    input.registers = nmr_lua_get_strings(lua, CASE, "registers", &input.register_count);
     return input;
 }
 

@@ -2,7 +2,7 @@
 cli_harness = static_library('cli_harness', 'harness.c', dependencies: [nmreplay_dep, cmocka])
 openpty = cc.find_library('util', required: false)
 
-foreach name : ['case', 'commands', 'usage']
+foreach name : ['case', 'commands', 'partial', 'usage']
   test(
     'cli_' + name,
     executable(

@@ -98,7 +98,7 @@ void nmr_excerpt_add_line(nmr_excerpt *excerpt, nmr_held_line line) {
     if (text.length == 0) {
         return;
     }
-    if (nmr_contains(text, "# {method}")) {
+    if (nmr_contains(text, "# {method} ")) {
         /* The first was a heading with no code. */
         if (excerpt->leads_method) {
             drop_lead(excerpt);

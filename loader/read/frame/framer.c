@@ -1,5 +1,7 @@
-/* Cutting a log into listings. One runs from its header to the next, or to the end of the log. */
+/* Cutting a log into listings: those under a size table as they come, and the rest once gathered. */
 #include "loader/read/frame/framer.h"
+
+#include <string.h>
 
 #include "base/error.h"
 #include "loader/read/scan.h"
@@ -16,6 +18,10 @@ static void read_log_line(nmr_framer *framer, nmr_text line) {
         return;
     }
     nmr_read_stated_facts(&framer->facts, line);
+    if (nmr_text_starts_with(line, "<nmethod ") && line.length < sizeof(framer->element)) {
+        memcpy(framer->element, line.data, line.length);
+        framer->element[line.length] = '\0';
+    }
 }
 
 /* The text of a string constant is not a header, whatever it says. */
@@ -72,6 +78,18 @@ bool nmr_framer_seek(nmr_framer *framer, nmr_error *error) {
     return true;
 }
 
+/* Hex may lack the line that has the signature. */
+static void take_signature(const nmr_framer *framer, nmr_nmethod *nmethod) {
+    nmr_element element;
+    nmr_text name = framer->header.method;
+    if (nmr_parse_element(nmr_text_of(framer->element), &element) &&
+        element.header.id == framer->header.id && nmr_skip_past(&name, "::") &&
+        name.length == element.name.length &&
+        memcmp(name.data, element.name.data, name.length) == 0) {
+        nmethod->info.signature = nmr_text_copy(&nmethod->arena, element.signature);
+    }
+}
+
 nmr_draft *nmr_framer_begin(const nmr_framer *framer) {
     const nmr_header *header = &framer->header;
     const nmr_nmethod_info info = {
@@ -94,6 +112,7 @@ nmr_draft *nmr_framer_begin(const nmr_framer *framer) {
     }
     nmr_opto_attach(&framer->opto, draft, framer->is_opto);
     if (framer->excerpt == NULL && !framer->is_opto) {
+        take_signature(framer, draft->nmethod);
         nmr_draft_read_line(draft, header->rest, info.line);
     }
     return draft;

@@ -1,4 +1,4 @@
-/* Cutting a log into listings. One runs from its header to the next, or to the end of the log. */
+/* Cutting a log into listings: those under a size table as they come, and the rest once gathered. */
 #ifndef NMR_LOADER_READ_FRAME_FRAMER_H
 #define NMR_LOADER_READ_FRAME_FRAMER_H
 
@@ -7,6 +7,10 @@
 #include "loader/read/listing/draft.h"
 #include "loader/read/opto/collect.h"
 #include "loader/read/source/lines.h"
+
+enum {
+    NMR_ELEMENT_SIZE = 4096,
+};
 
 /* Start with all zero and open `lines`. */
 typedef struct nmr_framer {
@@ -23,6 +27,8 @@ typedef struct nmr_framer {
     nmr_gatherer gatherer;
     nmr_text line; /* last read */
     bool is_put_back;
+    /* The latest `<nmethod>` element, which since JDK 9 comes before its listing. */
+    char element[NMR_ELEMENT_SIZE];
 
     nmr_opto_collector opto;
     bool is_opto; /* the next listing is OptoAssembly alone */

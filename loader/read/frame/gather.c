@@ -47,7 +47,10 @@ static bool turn(nmr_gatherer *gatherer, bool passes_lead) {
     if (passes_lead) {
         nmr_excerpt_pass_lead(ended, next);
     }
-    next->opening = gatherer->in_region ? NMR_OPENED_BY_REGION : NMR_OPENED_BY_ROWS;
+    if (gatherer->in_region) {
+        next->opening = NMR_OPENED_BY_REGION;
+        nmr_excerpt_set_title(next, ended->title);
+    }
     if (!is_listing(gatherer, ended)) {
         return false;
     }
@@ -82,13 +85,16 @@ static bool gather_opener(nmr_gatherer *gatherer, nmr_opener opener, uint64_t nu
     if (opener == NMR_OPENS_METHOD && excerpt->row_count == 0 && excerpt->title.length > 0) {
         return false;
     }
-    const bool stays_in_region = gatherer->in_region && opener == NMR_OPENS_METHOD;
+    /* A region shows whatever the JVM printed between its rows. */
+    if (gatherer->in_region && (opener == NMR_OPENS_METHOD || opener == NMR_OPENS_BLOB)) {
+        return turn(gatherer, false);
+    }
     excerpt->closed |= excerpt->opening == NMR_OPENED_BY_JVM && opener == NMR_OPENS_METHOD &&
                        excerpt->idle_count == 0;
     const bool found = nmr_gather_end(gatherer);
     excerpt = open_excerpt(gatherer);
     gatherer->in_blob = opener == NMR_OPENS_BLOB;
-    gatherer->in_region = opener == NMR_OPENS_REGION || stays_in_region;
+    gatherer->in_region = opener == NMR_OPENS_REGION;
     gatherer->awaits_title = opener == NMR_OPENS_REGION;
     if (gatherer->in_region || opener == NMR_OPENS_METHOD) {
         excerpt->opening = gatherer->in_region ? NMR_OPENED_BY_REGION : NMR_OPENED_BY_JVM;

@@ -22,7 +22,7 @@ static nmr_text method_name(nmr_arena *arena, nmr_text holder, nmr_text name) {
     return method != NULL ? nmr_text_of(method) : (nmr_text){0};
 }
 
-/* The last frame of a scope is the method that was compiled. */
+/* The last frame of a scope is the method that was compiled, unless the listing is cut there. */
 static nmr_text outermost_frame(nmr_excerpt *excerpt) {
     nmr_scope_frame frame = {0};
     nmr_scope_frame next;
@@ -31,10 +31,10 @@ static nmr_text outermost_frame(nmr_excerpt *excerpt) {
         if (nmr_text_take(&text, "; - ") && nmr_take_scope_frame(&excerpt->arena, &text, &next)) {
             frame = next;
         } else if (frame.method != NULL) {
-            break;
+            return nmr_text_of(frame.method);
         }
     }
-    return frame.method != NULL ? nmr_text_of(frame.method) : (nmr_text){0};
+    return (nmr_text){0};
 }
 
 static nmr_text printed_name(nmr_excerpt *excerpt) {
@@ -52,6 +52,7 @@ void nmr_name_excerpt(nmr_excerpt *excerpt) {
     nmr_header *header = &excerpt->header;
     const nmr_header unknown = {.id = -1, .osr_bci = -1};
     const nmr_text printed = printed_name(excerpt);
+    const nmr_text own = printed.length > 0 ? printed : outermost_frame(excerpt);
     if (excerpt->has_element) {
         *header = excerpt->element.header;
         header->method =
@@ -61,17 +62,13 @@ void nmr_name_excerpt(nmr_excerpt *excerpt) {
         nmr_parse_region_title(excerpt->title, header);
     }
     header->rest = (nmr_text){0};
-    /* A title that names another method is that of code which was left out. */
-    if (printed.length > 0 &&
-        !nmr_text_equals(header->method, printed.data)) {
+    /* A title that names another method is that of code before or after this. */
+    if (own.length > 0 && !nmr_text_equals(header->method, own.data)) {
         *header = excerpt->has_element ? *header : unknown;
-        header->method = printed;
+        header->method = own;
     }
     if (header->compiler == NMR_COMPILER_UNKNOWN) {
         header->tier = NMR_HIGHEST_TIER;
-    }
-    if (header->method.length == 0) {
-        header->method = outermost_frame(excerpt);
     }
     if (header->method.length == 0) {
         header->method = nmr_text_of("Unknown::code");

@@ -197,6 +197,7 @@ static bool read_listing_line(nmr_draft *draft, nmr_text line) {
     if (read_row(draft, text) || read_cut_row(draft, text) || read_continuation(draft, text)) {
         return true;
     }
+    draft->clues |= nmr_text_starts_with(text, "ImmutableOopMap{") ? NMR_CLUE_UNSPACED_OOP_MAP : 0;
     if (nmr_read_elision(draft, text)) {
         return true;
     }

@@ -64,6 +64,8 @@ local RUN_OPTIONS = {
   statics = check.table,
   locals = check.table,
   max_locals = check.positive,
+  from = check.string,
+  registers = check.table,
   seed = check.integer,
   max_instructions = check.positive,
 }

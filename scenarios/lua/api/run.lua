@@ -17,6 +17,7 @@ local function survey(plan, arguments)
   end
   writer:survey(plan.statics)
   writer:survey(plan.locals)
+  writer:survey(plan.options.registers)
   for _, moment in ipairs(plan.moments) do
     for _, deed in ipairs(moment.deeds) do
       writer:survey(tags[deed] and tags[deed].value)
@@ -35,6 +36,10 @@ local function write_case(plan, arguments, writer)
   end
   for i = 1, arguments.n do
     case.args[i] = writer:write(arguments[i])
+  end
+  case.registers = host.keys(plan.options.registers or {})
+  for _, name in ipairs(case.registers) do
+    case.args[#case.args + 1] = writer:write(plan.options.registers[name])
   end
   case.slots, case.locals = host.keys(plan.locals), {}
   for i, slot in ipairs(case.slots) do
