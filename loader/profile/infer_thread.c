@@ -52,30 +52,6 @@ static void infer_entry_barrier(nmr_profile *profile, const nmr_analysis *analys
     }
 }
 
-/* Where the call to the stub is left out, the guard shows by coming right after the prologue. */
-static void infer_bare_entry_barrier(nmr_profile *profile, const nmr_analysis *analysis,
-                                     const nmr_site *site) {
-    const nmr_nmethod *nmethod = analysis->nmethod;
-    const nmr_instruction *guard = &site->instruction;
-    const nmr_site *branch = nmr_site_at(analysis, nmr_site_end(site));
-    if (nmethod->info.complete || guard->mnemonic != ZYDIS_MNEMONIC_CMP ||
-        !nmr_site_in_thread(analysis, site) || guard->operands[0].size != sizeof(int32_t) ||
-        guard->operands[1].kind != NMR_OPERAND_IMMEDIATE || branch == NULL ||
-        branch->instruction.mnemonic != ZYDIS_MNEMONIC_JNZ ||
-        nmr_site_at(analysis, branch->instruction.target - nmethod->info.address) != NULL) {
-        return;
-    }
-    const nmr_site *before = site;
-    while (before > analysis->sites.items &&
-           before[-1].instruction.mnemonic == ZYDIS_MNEMONIC_NOP) {
-        before--;
-    }
-    if (before > analysis->sites.items && (before[-1].instruction.gprs_read >> NMR_RSP & 1) != 0) {
-        nmr_infer_at(profile, NMR_VM_ENTRY_BARRIER, site->address.offset, site);
-        nmr_infer_at(profile, NMR_VM_ENTRY_BARRIER_VALUE, guard->operands[1].value, site);
-    }
-}
-
 /* The new top is the old one plus a size, and is stored back after a compare with the end. */
 static void infer_tlab(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
     if (site->stored == 0 || !nmr_site_in_thread(analysis, site) || site->memory->read) {
@@ -106,7 +82,6 @@ void nmr_infer_thread(nmr_profile *profile, const nmr_analysis *analysis) {
         const nmr_site *site = &analysis->sites.items[i];
         infer_polls(profile, analysis, site);
         infer_entry_barrier(profile, analysis, site);
-        infer_bare_entry_barrier(profile, analysis, site);
         infer_tlab(profile, analysis, site);
         infer_lock_stack(profile, analysis, site);
     }

@@ -58,7 +58,7 @@ static void an_input_without_code_gets_the_flags_that_print_it(void **state) {
     }
 }
 
-static void a_truncated_nmethod_is_listed_and_shown_but_not_run(void **state) {
+static void a_truncated_nmethod_is_listed_shown_and_run_as_far_as_it_goes(void **state) {
     (void)state;
     char *text = read_file("numbers.txt");
     const char *entry = strstr(text, "[Verified Entry Point]");
@@ -70,8 +70,8 @@ static void a_truncated_nmethod_is_listed_and_shown_but_not_run(void **state) {
                 "false");
     assert_contains(NMREPLAY("show", "cut.txt").out, "incomplete");
     const reply got = NMREPLAY("run", "cut.txt");
-    assert_refused(got, "nmreplay: cut.txt:");
-    assert_in_range(got.err[strlen("nmreplay: cut.txt:")], '1', '9');
+    assert_int_equal(got.status, 3);
+    assert_contains(got.out, "the listing lacks these bytes");
 }
 
 static void wrong_arguments_are_refused(void **state) {
@@ -136,7 +136,7 @@ int main(void) {
         cmocka_unit_test(bad_usage_names_the_word_at_fault),
         cmocka_unit_test(options_may_come_before_or_after_the_file),
         cmocka_unit_test(an_input_without_code_gets_the_flags_that_print_it),
-        cmocka_unit_test(a_truncated_nmethod_is_listed_and_shown_but_not_run),
+        cmocka_unit_test(a_truncated_nmethod_is_listed_shown_and_run_as_far_as_it_goes),
         cmocka_unit_test(wrong_arguments_are_refused),
         cmocka_unit_test(a_dash_is_standard_input),
         cmocka_unit_test(colour_is_for_terminals_and_yields_to_no_color),

@@ -202,6 +202,8 @@ bool nmr_framer_read(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_err
     }
     if (draft != NULL && framer->excerpt != NULL) {
         nmr_read_excerpt(framer->excerpt, draft);
+        /* Only a row on the last line of the input may have been cut. */
+        draft->line = framer->lines.number;
     }
     if (draft != NULL && *counts) {
         nmr_draft_close(draft);

@@ -89,8 +89,7 @@ static bool gather_opener(nmr_gatherer *gatherer, nmr_opener opener, uint64_t nu
     if (gatherer->in_region && (opener == NMR_OPENS_METHOD || opener == NMR_OPENS_BLOB)) {
         return turn(gatherer, false);
     }
-    excerpt->closed |= excerpt->opening == NMR_OPENED_BY_JVM && opener == NMR_OPENS_METHOD &&
-                       excerpt->idle_count == 0;
+    excerpt->closed |= excerpt->opening == NMR_OPENED_BY_JVM && opener == NMR_OPENS_METHOD;
     const bool found = nmr_gather_end(gatherer);
     excerpt = open_excerpt(gatherer);
     gatherer->in_blob = opener == NMR_OPENS_BLOB;

@@ -178,11 +178,12 @@ static uint32_t last_row_size(const code_survey *survey, nmr_draft *draft) {
     return digits < 2 ? 1 : digits > 2 * LONGEST_HEX_ROW ? LONGEST_HEX_ROW : digits / 2;
 }
 
-/* HotSpot pads the main code with `hlt`, so a listing that ends in it has reached the end. */
+/* HotSpot pads the main code with `hlt`, while a paste is likely to stop at `ret`. */
 static void check_ends(const code_survey *survey, nmr_draft *draft) {
     const nmr_excerpt *excerpt = survey->excerpt;
     const uint64_t last_line = excerpt->lines.items[excerpt->lines.count - 1].number;
-    const bool has_end = excerpt->has_stub_code || excerpt->closed ||
+    const bool has_end = excerpt->has_stub_code ||
+                         (excerpt->closed && !nmr_text_starts_with(survey->last_row, "ret")) ||
                          nmr_text_equals(survey->last_row, "hlt") ||
                          (excerpt->is_hex && nmr_text_ends_with(survey->last_row, "f4f4"));
     const bool stops_early = survey->highest > excerpt->last_address ||
