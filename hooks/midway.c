@@ -28,9 +28,9 @@ static bool find_start(const nmr_replay *replay, const char *from, uint32_t *sta
     if (strcmp(from, "first") == 0) {
         number = analysis->nmethod->verified_entry;
     } else if (!nmr_text_take_integer(&rest, &number) || rest.length > 0) {
-        return nmr_fail(error, NMR_ERROR_INPUT,
-                        "a run starts from an offset such as +0x20, an address or `first`, not '%s'",
-                        from);
+        return nmr_fail(
+            error, NMR_ERROR_INPUT,
+            "a run starts from an offset such as +0x20, an address or `first`, not '%s'", from);
     }
     const uint64_t in_code = (uint64_t)number - info->address;
     const uint64_t offset = !is_offset && in_code < info->code_size ? in_code : (uint64_t)number;

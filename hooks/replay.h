@@ -19,7 +19,7 @@ struct nmr_replay {
     bool running;
 
     nmr_replay_options options; /* a copy */
-    nmr_replay *midway;         /* for the runs that start inside the code; NULL until there is one */
+    nmr_replay *midway; /* for the runs that start inside the code; NULL until there is one */
     nmr_nmethod midway_nmethod;
 
     const nmr_setting *settings;

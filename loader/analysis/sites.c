@@ -212,7 +212,8 @@ bool nmr_find_sites(nmr_analysis *analysis) {
     return !analysis->arena->failed;
 }
 
-/* Code that is entered with its frame built is above that depth once it has taken the frame down. */
+/* Code that is entered with its frame built is above that depth once it has taken the frame down.
+ */
 static bool frame_may_be_gone(const nmr_analysis *analysis, const nmr_site *site) {
     return site->depth == 0 || (analysis->nmethod->gaps.lacks_entry && site->depth > 0);
 }
@@ -221,8 +222,9 @@ static nmr_poll_kind poll_kind(const nmr_analysis *analysis, const nmr_site *sit
     const nmr_instruction *instruction = &site->instruction;
     const nmr_operand *first = &instruction->operands[0];
     if (instruction->mnemonic == ZYDIS_MNEMONIC_CMP) {
-        const bool polls = nmr_site_in_thread(analysis, site) && frame_may_be_gone(analysis, site) &&
-                           first->kind == NMR_OPERAND_GPR && first->reg == NMR_RSP;
+        const bool polls = nmr_site_in_thread(analysis, site) &&
+                           frame_may_be_gone(analysis, site) && first->kind == NMR_OPERAND_GPR &&
+                           first->reg == NMR_RSP;
         return polls ? NMR_POLL_THREAD_WORD : NMR_POLL_NONE;
     }
     if (instruction->mnemonic != ZYDIS_MNEMONIC_TEST || site->memory == NULL ||
@@ -248,7 +250,7 @@ void nmr_find_polls(nmr_analysis *analysis) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         nmr_site *site = &analysis->sites.items[i];
         site->poll = poll_kind(analysis, site);
-        site->poll_at_return =
-            site->poll != NMR_POLL_NONE && frame_may_be_gone(analysis, site) && site->oop_map == NULL;
+        site->poll_at_return = site->poll != NMR_POLL_NONE && frame_may_be_gone(analysis, site) &&
+                               site->oop_map == NULL;
     }
 }

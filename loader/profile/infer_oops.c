@@ -32,12 +32,13 @@ static void infer_shift(nmr_profile *profile, const nmr_analysis *analysis, cons
     const nmr_origin *result = &nmr_def_of(analysis, site->result)->origin;
     const nmr_origin *stored = &nmr_def_of(analysis, site->stored)->origin;
     /* Code that is entered in its middle may find a compressed reference in a register. */
-    const bool expands_entry_value =
-        analysis->nmethod->gaps.lacks_entry && site->memory != NULL &&
-        site->memory->base == NMR_HEAP_BASE_REGISTER && site->address.shift > 0;
+    const bool expands_entry_value = analysis->nmethod->gaps.lacks_entry && site->memory != NULL &&
+                                     site->memory->base == NMR_HEAP_BASE_REGISTER &&
+                                     site->address.shift > 0;
     if (expands_entry_value) {
         infer_narrow(profile, site->address.shift, site);
-    } else if (site->memory != NULL && from_narrow_load(profile, analysis, site->address.root, wanted)) {
+    } else if (site->memory != NULL &&
+               from_narrow_load(profile, analysis, site->address.root, wanted)) {
         infer_narrow(profile, site->address.shift, site);
     } else if (result->shift > 0 && from_narrow_load(profile, analysis, result->root, wanted)) {
         infer_narrow(profile, result->shift, site);

@@ -63,8 +63,8 @@ static void registers_that_are_not_given_are_listed_and_saved(void **state) {
     const reply first = NMREPLAY("run", "middle.txt", "--sig", "()I", "--from", "first", "--set",
                                  "[4]=2", "--save-case", "case.json");
     assert_contains(first.out, "Invented\n  rsi");
-    const reply again = NMREPLAY("run", "middle.txt", "--sig", "()I", "--case", "case.json",
-                                 "--set", "rsi=7");
+    const reply again =
+        NMREPLAY("run", "middle.txt", "--sig", "()I", "--case", "case.json", "--set", "rsi=7");
     assert_contains(again.out, "returned 9");
     assert_lacks(again.out, "  rsi   1");
 }
@@ -72,17 +72,20 @@ static void registers_that_are_not_given_are_listed_and_saved(void **state) {
 static void a_compressed_reference_is_told_from_its_use(void **state) {
     (void)state;
     write_text("load.txt", ROW(00) "mov 0x14(%r12,%r10,8),%eax\n" ROW(05) "nop\n" ROW(06) "ret\n");
-    assert_contains(NMREPLAY("run", "load.txt", "--sig", "()I", "--from", "first", "--set",
-                             "r10=int[]{5, 6}").out, "returned 6");
+    assert_contains(
+        NMREPLAY("run", "load.txt", "--sig", "()I", "--from", "first", "--set", "r10=int[]{5, 6}")
+            .out,
+        "returned 6");
 }
 
 static void a_script_starts_inside_the_code_too(void **state) {
     (void)state;
     write_text("cut.txt", ENTRY MIDDLE);
-    write_text("inside.lua", "test('adds', function()\n"
-                             "  local inside = { from = '+0x11', registers = { eax = 1, esi = 2 } }\n"
-                             "  expect(nmr.load('cut.txt'):with(inside):run().value, '3')\n"
-                             "end)\n");
+    write_text("inside.lua",
+               "test('adds', function()\n"
+               "  local inside = { from = '+0x11', registers = { eax = 1, esi = 2 } }\n"
+               "  expect(nmr.load('cut.txt'):with(inside):run().value, '3')\n"
+               "end)\n");
     assert_int_equal(NMREPLAY("test", "inside.lua").status, 0);
 }
 

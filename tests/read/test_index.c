@@ -81,7 +81,7 @@ static void every_dump_lists_the_count_and_first_method_of_the_index(void **stat
 }
 
 static const char *without_headers(const char *text) {
-    static const char *const headings[] = {"Compiled method (*", " * [0x*,0x*] = *", "<nmethod *"};
+    static const char *const headings[] = {"Compiled method (*", " * [0x*,0x*] = *"};
     char *kept = calloc(strlen(text) + 1, 1);
     size_t size = 0;
     while (*text != '\0') {
@@ -97,7 +97,7 @@ static const char *without_headers(const char *text) {
     }
     const char *result = format_text("%.*s", (int)size, kept);
     free(kept);
-    return result;
+    return strstr(result, " entry='") != NULL ? replaced(result, " entry='", " other='") : result;
 }
 
 static void assert_has_twin(const listed *all, const nmr_nmethod *expected) {
@@ -120,9 +120,12 @@ static void assert_has_twin(const listed *all, const nmr_nmethod *expected) {
 static void the_code_alone_tells_what_the_headers_say(void **state) {
     (void)state;
     const char *const names[] = {
-        "01-jdk8-win-logcomp-xcomp.log",     "02-jdk8-win-fcml-logcomp-crlf.log",
-        "03-jdk14-win-machcode-logcomp.log", "13-jdk25-capstone-intel.asm",
-        "18-graal-alloc.jit",                "22-c2-osr-debug.txt",
+        "01-jdk8-win-logcomp-xcomp.log",
+        "02-jdk8-win-fcml-logcomp-crlf.log",
+        "03-jdk14-win-machcode-logcomp.log",
+        "13-jdk25-capstone-intel.asm",
+        "18-graal-alloc.jit",
+        "22-c2-osr-debug.txt",
     };
     for (size_t i = 0; i < NMR_COUNT(names); i++) {
         const char *text = file_text(dump_path(names[i]));

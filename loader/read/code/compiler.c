@@ -15,12 +15,9 @@ static const struct {
     nmr_compiler compiler;
     int32_t tier;
 } relocation_names[] = {
-    {"method data for *", NMR_COMPILER_C1, 3},
-    {"*Runtime1 stub", NMR_COMPILER_C1, 0},
-    {"UncommonTrapBlob", NMR_COMPILER_C2, 4},
-    {"ExceptionBlob", NMR_COMPILER_C2, 4},
-    {"_*_Java", NMR_COMPILER_C2, 4},
-    {"Stub<*", NMR_COMPILER_JVMCI, 4},
+    {"method data for *", NMR_COMPILER_C1, 3}, {"*Runtime1 stub", NMR_COMPILER_C1, 0},
+    {"UncommonTrapBlob", NMR_COMPILER_C2, 4},  {"ExceptionBlob", NMR_COMPILER_C2, 4},
+    {"_*_Java", NMR_COMPILER_C2, 4},           {"Stub<*", NMR_COMPILER_JVMCI, 4},
 };
 
 static bool decide(nmr_nmethod *nmethod, nmr_compiler compiler, int32_t tier) {

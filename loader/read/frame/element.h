@@ -6,8 +6,8 @@
 
 /* Its texts point into the line. */
 typedef struct nmr_element {
-    nmr_header header;    /* without the method */
-    nmr_text holder;      /* in either spelling */
+    nmr_header header; /* without the method */
+    nmr_text holder;   /* in either spelling */
     nmr_text name;
     nmr_text signature;
     uint64_t code_address;

@@ -81,8 +81,7 @@ static bool is_lead(nmr_text text) {
     nmr_text rest = text;
     return nmr_text_starts_with(text, "# parm") || nmr_text_starts_with(text, "# this:") ||
            nmr_text_starts_with(text, ";;") || nmr_contains(text, "(sp of caller)") ||
-           nmr_is_stub_label(text) ||
-           nmr_text_starts_with(text, "[Disassembling") ||
+           nmr_is_stub_label(text) || nmr_text_starts_with(text, "[Disassembling") ||
            (nmr_take_row(&rest, &address) && nmr_row_kind_of(rest) == NMR_ROW_WORD);
 }
 

@@ -40,7 +40,11 @@ static const struct {
 
 /* What shows that a line holds the flags of the JVM that printed the code. */
 static const char *const command_line_marks[] = {
-    "-XX:+PrintCommandLineFlags", "-XX:+LogCompilation", "# VM options:", "Command Line:", "jvm_args:",
+    "-XX:+PrintCommandLineFlags",
+    "-XX:+LogCompilation",
+    "# VM options:",
+    "Command Line:",
+    "jvm_args:",
 };
 
 static const struct {
@@ -62,12 +66,9 @@ static const struct {
     const char *context;
     const char *before;
 } version_statements[] = {
-    {"openjdk version \"", "version \""},
-    {"java version \"", "version \""},
-    {"Runtime Environment", "(build "},
-    {"[gc,init", "] Version: "},
-    {"-amd64 JRE (", " JRE ("},
-    {"# VM version: JDK ", "JDK "},
+    {"openjdk version \"", "version \""}, {"java version \"", "version \""},
+    {"Runtime Environment", "(build "},   {"[gc,init", "] Version: "},
+    {"-amd64 JRE (", " JRE ("},           {"# VM version: JDK ", "JDK "},
 };
 
 /* The first row that applies wins. `since` is the oldest JDK that can have the mark. */

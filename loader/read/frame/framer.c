@@ -1,4 +1,5 @@
-/* Cutting a log into listings: those under a size table as they come, and the rest once gathered. */
+/* Cutting a log into listings: those under a size table as they come, and the rest once gathered.
+ */
 #include "loader/read/frame/framer.h"
 
 #include <string.h>
@@ -140,7 +141,8 @@ static void await_code(nmr_framer *framer, listing_progress *progress, nmr_held_
     nmr_text rest = nmr_strip_margin(line.text);
     uint64_t address = 0;
     note_size_table(progress, line.text);
-    progress->clues |= nmr_opener_of(line.text) == NMR_OPENS_METHOD ? nmr_opener_clue(line.text) : 0;
+    progress->clues |=
+        nmr_opener_of(line.text) == NMR_OPENS_METHOD ? nmr_opener_clue(line.text) : 0;
     progress->has_label |= nmr_is_entry_label(line.text);
     if (nmr_take_row(&rest, &address) && address >= progress->begin && address < progress->end) {
         progress->has_code = true;
@@ -190,8 +192,8 @@ static bool read_sized(nmr_framer *framer, nmr_draft *draft, bool *counts, nmr_e
         draft->clues |= progress.clues;
     }
     /* Where code was to be expected, a last header with none is a listing that was cut short. */
-    *counts =
-        progress.has_code || (!framer->opto.has_header && line.text.data == NULL && (framer->saw_code || progress.has_label));
+    *counts = progress.has_code || (!framer->opto.has_header && line.text.data == NULL &&
+                                    (framer->saw_code || progress.has_label));
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* Cutting a log into listings: those under a size table as they come, and the rest once gathered. */
+/* Cutting a log into listings: those under a size table as they come, and the rest once gathered.
+ */
 #ifndef NMR_LOADER_READ_FRAME_FRAMER_H
 #define NMR_LOADER_READ_FRAME_FRAMER_H
 

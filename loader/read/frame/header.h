@@ -17,7 +17,7 @@ typedef struct nmr_header {
     int32_t tier; /* the highest that it may be, where the compiler is unknown */
     bool osr;
     int32_t osr_bci; /* -1 when unknown */
-    bool cut; /* it stops short, so its name and numbers are not to be trusted */
+    bool cut;        /* it stops short, so its name and numbers are not to be trusted */
 } nmr_header;
 
 /* The header may follow other output on its line. */

@@ -122,7 +122,7 @@ void nmr_read_hex_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
     const uint32_t known = settle(draft, offset);
     if (known < offset && known < draft->nmethod->stub_offset) {
         nmr_draft_lack(draft, line, "the bytes from +0x%x to +0x%x are missing or damaged", known,
-                         offset);
+                       offset);
     }
     const nmr_text head = nmr_text_head(text, sizeof(row->head));
     row->pending = true;
@@ -158,7 +158,7 @@ void nmr_close_hex_rows(nmr_draft *draft) {
     const uint32_t known = settle(draft, nmethod->info.code_size);
     if (known < nmethod->stub_offset) {
         nmr_draft_lack(draft, draft->last_line,
-                         "the listing is cut short: it has %u of the %u bytes of main code", known,
-                         nmethod->stub_offset);
+                       "the listing is cut short: it has %u of the %u bytes of main code", known,
+                       nmethod->stub_offset);
     }
 }
