@@ -88,7 +88,7 @@ static const struct {
     {"imul    eax,ecx", "0fafc1"},
     {"setne   r9l", "410f95c1"},
     {"call indirect r10", "41ffd2"},
-    {"mov    0x17,%eax", "8b042517000000"},
+    {"mov    0x17,%ecx", "8b0c2517000000"},
 };
 
 static void an_instruction_is_encoded_to_the_length_that_its_addresses_leave(void **state) {
