@@ -1,3 +1,3 @@
-foreach name : ['program', 'hex', 'instructions', 'real_logs', 'text', 'excerpts', 'index']
+foreach name : ['program', 'hex', 'instructions', 'real_logs', 'text', 'opto', 'excerpts', 'index']
   unit_tests += {'read_' + name: files('test_' + name + '.c', 'reading.c')}
 endforeach

@@ -76,6 +76,7 @@ typedef struct nmr_opto_operation {
     bool is_block;
     bool is_short;
     bool checks_null;
+    bool is_examined; /* its constant object is read through or compared */
     bool has_relocation;
     nmr_relocation relocation;
     nmr_block_note block;
@@ -98,6 +99,7 @@ typedef struct nmr_opto_assembly {
     nmr_text preamble;
     bool windows;
     bool compact_headers;
+    uint8_t vector_size; /* that a line added by the user states for the whole listing; or 0 */
     NMR_ARRAY(nmr_opto_node) nodes;
     NMR_ARRAY(nmr_opto_operation) operations;
     NMR_ARRAY(uint64_t) pool; /* each fills NMR_OPTO_CONSTANT_SIZE bytes, downwards from the code */
@@ -106,6 +108,7 @@ typedef struct nmr_opto_assembly {
 
     /* Of the node that is being lowered. */
     uint32_t node;
+    uint64_t last_block;
     const char *failure;
 } nmr_opto_assembly;
 

@@ -60,7 +60,9 @@ static void add_line(nmr_buffer *buffer, nmr_text line) {
 static void add_code(nmr_opto_collector *collector, nmr_text line) {
     nmr_text rest = nmr_text_trim(line);
     (void)nmr_opto_take_offset(&rest, &collector->last_offset);
-    collector->in_node = rest.length > 0;
+    collector->in_node = rest.length > 0 && !nmr_text_equals(rest, "ret") &&
+                         !nmr_text_ends_with(rest, "# ShouldNotReachHere") &&
+                         !nmr_text_ends_with(rest, "rethrow_stub");
     add_line(&collector->listing, line);
 }
 

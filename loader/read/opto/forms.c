@@ -24,8 +24,6 @@ typedef struct form {
                              "call " name "_fixup; popq $0; done:"                                 \
     }
 
-static const char no_width[] = "does not give the width of its vectors";
-
 /* The first row that matches is taken. */
 static const form forms[] = {
     {"", "# stack bang*", .expansion = "movl [rsp - #0x14000], rax"},
@@ -56,6 +54,10 @@ static const form forms[] = {
     {"mulq RDX:RAX, *", .expansion = "mulq $2"},
     {"udivl *", .expansion = "xorl rdx, rdx; divl $2"},
     {"udivq *", .expansion = "xorl rdx, rdx; divq $2"},
+    {"umod* *", "*end UDivMod*", .expansion = ""},
+    {"umodl *", .expansion = "xorl rdx, rdx; divl $2"},
+    {"umodq *", .expansion = "xorl rdx, rdx; divq $2"},
+    {"not *", .expansion = "notl $0"},
     {"setcc *", "*emits setne*", .expansion = "setne $0; movzbl $0, $0"},
     {"setcc *", "*emits sete*", .expansion = "sete $0; movzbl $0, $0"},
     {"setcc *", "*emits setlt*", .expansion = "setl $0; movzbl $0, $0"},
@@ -102,8 +104,6 @@ static const form forms[] = {
     {"vinsertf128h *", .expansion = "vinsertf128 $y0, $y1, $2, #1"},
     {"vinserti128_high *", .expansion = "vinserti128 $y0, $y0, $1, #1"},
     {"vinsertf128_high *", .expansion = "vinsertf128 $y0, $y0, $1, #1"},
-    {"load_vector *", .failure = no_width},
-    {"store_vector *", .failure = no_width},
 };
 
 /* What APX's forms with a destination of their own are without their `e`, less the width. */

@@ -74,15 +74,36 @@ static uint64_t block_number(nmr_text name) {
                : 0;
 }
 
-/* NMR_NO_OPERATION, and a defect, for a block that is not printed. */
-static uint32_t find_block(nmr_opto_assembly *assembly, const nmr_map *blocks, nmr_text name,
-                           const nmr_opto_operation *user) {
-    const uint64_t found = nmr_map_get(blocks, block_number(name));
-    if (found == 0) {
-        nmr_draft_defect(assembly->draft, assembly->nodes.items[user->node].line,
-                         "the OptoAssembly lacks block %.*s", (int)name.length, name.data);
+static uint32_t find_block(const nmr_map *blocks, nmr_text name) {
+    return (uint32_t)(nmr_map_get(blocks, block_number(name)) - 1);
+}
+
+/* A paste often leaves out the cold blocks. Each becomes a hole after the rest. */
+static void require_block(nmr_opto_assembly *assembly, nmr_map *blocks, nmr_text name,
+                          uint32_t node) {
+    if (block_number(name) == 0 || find_block(blocks, name) != NMR_NO_OPERATION) {
+        return;
     }
-    return (uint32_t)(found - 1);
+    const char *reason =
+        nmr_arena_format(&assembly->draft->nmethod->arena, "the OptoAssembly lacks block %.*s",
+                         (int)name.length, name.data);
+    nmr_opto_operation *hole = nmr_opto_add(assembly, ZYDIS_MNEMONIC_INVALID);
+    if (hole != NULL && reason != NULL) {
+        hole->hole = reason;
+        nmr_draft_lack(assembly->draft, assembly->nodes.items[node].line, "%s", reason);
+        (void)nmr_map_put(assembly->scratch, blocks, block_number(name),
+                          assembly->operations.count);
+    }
+}
+
+static void require_blocks(nmr_opto_assembly *assembly, nmr_map *blocks) {
+    for (size_t i = 0; i < assembly->operations.count; i++) {
+        const nmr_opto_operation user = assembly->operations.items[i];
+        require_block(assembly, blocks, user.label, user.node);
+        for (size_t j = 0; j < user.block.successors.count; j++) {
+            require_block(assembly, blocks, nmr_text_of(user.block.successors.items[j]), user.node);
+        }
+    }
 }
 
 static uint32_t find_label(const nmr_opto_assembly *assembly, size_t branch) {
@@ -101,8 +122,7 @@ static uint32_t find_label(const nmr_opto_assembly *assembly, size_t branch) {
 static void resolve_branch(nmr_opto_assembly *assembly, const nmr_map *blocks, size_t index) {
     nmr_opto_operation *branch = &assembly->operations.items[index];
     const bool to_block = block_number(branch->label) != 0;
-    branch->target = to_block ? find_block(assembly, blocks, branch->label, branch)
-                              : find_label(assembly, index);
+    branch->target = to_block ? find_block(blocks, branch->label) : find_label(assembly, index);
     branch->is_short |= !to_block;
     if (branch->target == NMR_NO_OPERATION) {
         branch->hole = nmr_arena_format(&assembly->draft->nmethod->arena,
@@ -128,8 +148,7 @@ static void link_operation(nmr_opto_assembly *assembly, const nmr_map *blocks, s
     if (operation->operands[0].kind == NMR_OPTO_LABEL && operation->target == NMR_NO_OPERATION) {
         resolve_branch(assembly, blocks, index);
     } else if (operation->checks_null && count > 0) {
-        operation->target =
-            find_block(assembly, blocks, nmr_text_of(block->successors.items[0]), operation);
+        operation->target = find_block(blocks, nmr_text_of(block->successors.items[0]));
     }
     if (nmr_opto_falls_through(operation)) {
         add_successor(assembly, operation, (uint32_t)index + 1);
@@ -137,11 +156,9 @@ static void link_operation(nmr_opto_assembly *assembly, const nmr_map *blocks, s
     add_successor(assembly, operation, operation->target);
     const bool may_throw =
         operation->mnemonic == ZYDIS_MNEMONIC_CALL && operation->safepoint.length > 0;
-    for (size_t i = 0; i < count && (may_throw || operation->is_block); i++) {
-        const uint32_t successor =
-            find_block(assembly, blocks, nmr_text_of(block->successors.items[i]), operation);
-        if (may_throw && nmr_opto_falls_through(operation) && successor != NMR_NO_OPERATION &&
-            successor + 1 < assembly->operations.count) {
+    for (size_t i = 0; i < count && may_throw; i++) {
+        const uint32_t successor = find_block(blocks, nmr_text_of(block->successors.items[i]));
+        if (successor != NMR_NO_OPERATION && successor + 1 < assembly->operations.count) {
             const uint32_t node = assembly->operations.items[successor + 1].node;
             if (nmr_contains(assembly->nodes.items[node].text, "exception oop")) {
                 add_successor(assembly, operation, successor);
@@ -176,6 +193,10 @@ void nmr_opto_link(nmr_opto_assembly *assembly) {
                               block_number(nmr_text_of(operation->block.name)), i + 1);
         }
     }
+    if (assembly->draft->nmethod->arena.failed) {
+        return;
+    }
+    require_blocks(assembly, &blocks);
     const nmr_block_note *block = NULL;
     for (size_t i = 0; i < assembly->operations.count && !assembly->draft->nmethod->arena.failed;
          i++) {

@@ -32,8 +32,7 @@ static const struct {
     {.prefix = "call_leaf,vector ", .kind = NMR_RELOCATION_RUNTIME_CALL},
 };
 
-static const char *const remark_starts[] = {" # ", " #@",  " ! ",          " !",
-                                            " P=", " // ", " No JVM State"};
+static const char *const remark_starts[] = {" # ", " #@", " !", " P=", " // ", " No JVM State"};
 
 nmr_opto_operation *nmr_opto_add(nmr_opto_assembly *assembly, ZydisMnemonic mnemonic) {
     const nmr_opto_operation operation = {
@@ -53,7 +52,8 @@ static nmr_opto_operation *last_operation(const nmr_opto_assembly *assembly) {
 }
 
 static nmr_text take_code(nmr_text *line) {
-    size_t end = nmr_text_starts_with(*line, "#") ? 0 : line->length;
+    size_t end =
+        nmr_text_starts_with(*line, "#") || nmr_text_starts_with(*line, "!") ? 0 : line->length;
     for (size_t i = 0; i < NMR_COUNT(remark_starts); i++) {
         const size_t at = nmr_text_find(*line, remark_starts[i]);
         end = at < end ? at : end;
@@ -195,7 +195,7 @@ static bool lower_code(nmr_opto_assembly *assembly, const nmr_opto_node *node, n
         }
     }
     assembly->draft->nmethod->gaps.lacks_barriers |= hides_barrier(node);
-    if (nmr_text_starts_with(node->text, "# stack bang") && !nmr_contains(node->text, "disarmed") &&
+    if (nmr_contains(node->text, "# Create frame") && !nmr_contains(node->text, "disarmed") &&
         (node->size == BARRIER_PROLOGUE_SIZE || node->size == LONG_BARRIER_PROLOGUE_SIZE)) {
         return lower_sequence(assembly, "cmpl [r15 + disarmed_offset], #0; jne #barrier_stub",
                               (nmr_text){0});
@@ -236,6 +236,22 @@ static void add_hole(nmr_opto_assembly *assembly, nmr_text line) {
     }
 }
 
+/* Blocks are numbered in the order of their code, so a skipped number is a block left out. */
+static void check_sequence(nmr_opto_assembly *assembly, const nmr_opto_node *node) {
+    nmr_text text = node->text;
+    uint64_t number = 0;
+    if (!nmr_text_take(&text, "B") || !nmr_text_take_digits(&text, 10, &number) ||
+        !nmr_text_take(&text, ":")) {
+        return;
+    }
+    if (number != assembly->last_block + 1) {
+        nmr_draft_lack(assembly->draft, node->line, "blocks of the OptoAssembly are left out");
+        assembly->failure = "stands for blocks that are left out";
+        add_hole(assembly, nmr_text_of("..."));
+    }
+    assembly->last_block = number;
+}
+
 /* False when the node is a hole. */
 static bool lower_node(nmr_opto_assembly *assembly, nmr_opto_node *node) {
     nmr_opto_operation *mark = nmr_opto_add(assembly, ZYDIS_MNEMONIC_INVALID);
@@ -257,7 +273,7 @@ static bool lower_node(nmr_opto_assembly *assembly, nmr_opto_node *node) {
     assembly->operations.count = count;
     if (nmr_text_starts_with(line, "...") || nmr_text_starts_with(line, "\xe2\x80\xa6")) {
         assembly->failure = "stands for lines that are left out";
-        nmr_draft_defect(assembly->draft, node->line, "lines of the OptoAssembly are left out");
+        nmr_draft_lack(assembly->draft, node->line, "lines of the OptoAssembly are left out");
     }
     add_hole(assembly, line);
     return false;
@@ -299,6 +315,7 @@ void nmr_opto_lower(nmr_opto_assembly *assembly) {
     }
     for (size_t i = 0; i < assembly->nodes.count && !draft->scratch.failed; i++) {
         assembly->node = (uint32_t)i;
+        check_sequence(assembly, &assembly->nodes.items[i]);
         holes += !lower_node(assembly, &assembly->nodes.items[i]);
     }
     if (draft->scratch.failed) {
@@ -308,8 +325,8 @@ void nmr_opto_lower(nmr_opto_assembly *assembly) {
         nmr_draft_defect(draft, draft->opto_line, "the OptoAssembly is not for x86-64");
     }
     if (!ends_whole(assembly)) {
-        nmr_draft_defect(draft, assembly->nodes.items[assembly->node].line,
-                         "the OptoAssembly is cut short");
+        nmr_draft_lack(draft, assembly->nodes.items[assembly->node].line,
+                       "the OptoAssembly is cut short");
         assembly->failure = "is where the listing is cut short";
         add_hole(assembly, nmr_text_of("..."));
     }

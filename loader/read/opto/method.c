@@ -193,6 +193,12 @@ void nmr_opto_describe_method(nmr_opto_assembly *assembly) {
         nmethod->info.signature = signature_of_types(&nmethod->arena, assembly->preamble,
                                                      nmethod->receiver == NMR_PRESENCE_YES);
     }
+    nmr_text rest = draft->opto;
+    int32_t width = 0;
+    if (nmr_skip_past(&rest, "# vector width: ") && nmr_take_int32(&rest, &width) && width > 0 &&
+        width <= UINT8_MAX && (width & (width - 1)) == 0) {
+        assembly->vector_size = (uint8_t)width;
+    }
     const uint32_t clue = convention_clue(assembly);
     draft->clues |= clue;
     assembly->windows = clue == NMR_CLUE_FIRST_ARGUMENT_RDX;

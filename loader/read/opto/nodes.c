@@ -125,7 +125,11 @@ static void end_node(cutter *c) {
 static void add_line(cutter *c, nmr_text line) {
     nmr_opto_assembly *assembly = c->assembly;
     uint32_t offset = 0;
-    if (nmr_opto_take_offset(&line, &offset)) {
+    const size_t count = assembly->nodes.count;
+    /* Lines that are left out make a node of their own, which follows the one before. */
+    const bool is_elision = count > 0 && nmr_text_starts_with(nmr_text_trim(line), "...");
+    offset = is_elision ? assembly->nodes.items[count - 1].offset : 0;
+    if (is_elision || nmr_opto_take_offset(&line, &offset)) {
         end_node(c);
         const nmr_opto_node node = {.offset = offset, .size = NMR_NO_OFFSET, .line = c->line};
         (void)NMR_PUSH(assembly->scratch, assembly->nodes, node);
@@ -201,7 +205,9 @@ static void measure(nmr_opto_assembly *assembly) {
     for (size_t i = 0; i + 1 < assembly->nodes.count; i++) {
         nmr_opto_node *node = &assembly->nodes.items[i];
         const uint32_t room = node[1].offset > node->offset ? node[1].offset - node->offset : 0;
-        node->size = room > node->padding ? room - node->padding : 0;
+        node->size = nmr_text_starts_with(node[1].text, "...") ? NMR_NO_OFFSET
+                     : room > node->padding                    ? room - node->padding
+                                                               : 0;
     }
 }
 

@@ -237,6 +237,17 @@ static bool parse_memory(nmr_opto_assembly *assembly, nmr_text text, nmr_opto_op
     return parse_address(assembly, text, operand);
 }
 
+/* `right_n_bits(#511, 8)` is the low eight bits of the number. */
+static bool parse_low_bits(nmr_text text, nmr_opto_operand *operand) {
+    uint64_t count = 0;
+    if (!nmr_text_take_integer(&text, &operand->value) || !nmr_text_take(&text, ", ") ||
+        !nmr_text_take_digits(&text, 10, &count) || count >= 32 || !nmr_text_equals(text, ")")) {
+        return false;
+    }
+    operand->value &= (INT64_C(1) << count) - 1;
+    return true;
+}
+
 bool nmr_opto_parse_operand(nmr_opto_assembly *assembly, nmr_text text,
                             nmr_opto_operation *operation, nmr_opto_operand *operand) {
     nmr_text rest = text;
@@ -258,6 +269,9 @@ bool nmr_opto_parse_operand(nmr_opto_assembly *assembly, nmr_text text,
         return true;
     }
     rest = text;
+    if (nmr_text_take(&rest, "right_n_bits(#")) {
+        return parse_low_bits(rest, operand);
+    }
     (void)nmr_text_take(&rest, "rawptr:");
     return take_number(&rest, &operand->value, &operand->symbol) &&
            (operand->value != 0 || !nmr_text_take(&rest, "+") ||

@@ -31,6 +31,18 @@ static const char packed_names[] =
     "cvtdq2ps cvtdq2pd";
 static const char packed_shifts[] = "psllw pslld psllq psrlw psrld psrlq psraw psrad";
 
+static const char no_width[] =
+    "does not give the width of its vectors; if all have one width, state it in bytes with a line "
+    "such as `# vector width: 32` among the remarks before the code";
+
+static const ZydisMnemonic vector_moves[] = {
+    [4] = ZYDIS_MNEMONIC_MOVD,
+    [8] = ZYDIS_MNEMONIC_MOVQ,
+    [16] = ZYDIS_MNEMONIC_MOVDQU,
+    [32] = ZYDIS_MNEMONIC_VMOVDQU,
+    [ZMM_SIZE] = ZYDIS_MNEMONIC_VMOVDQU32,
+};
+
 /* What a name says about its operands: the sizes of a general register or memory, first and later.
  */
 typedef struct shape {
@@ -135,16 +147,23 @@ static shape vector_shape(nmr_opto_assembly *assembly, nmr_text name, nmr_text r
     nmr_text stem = name;
     const bool wide = nmr_text_take(&stem, "v");
     const bool counts = is_listed(packed_shifts, stem);
-    const uint8_t size = vector_size(remark);
+    const uint8_t size = vector_size(remark) != 0 ? vector_size(remark) : assembly->vector_size;
     if (is_listed(scalar_names, stem) && !nmr_contains(remark, "packed")) {
         return (shape){.mnemonic = named(assembly, name)};
+    }
+    if (nmr_text_equals(name, "load_vector") || nmr_text_equals(name, "store_vector")) {
+        assembly->failure = no_width;
+        return (shape){.mnemonic = vector_moves[size <= ZMM_SIZE ? size : 0],
+                       .first = size,
+                       .later = size,
+                       .vector = size > XMM_SIZE ? size : XMM_SIZE};
     }
     if (!counts && !is_listed(packed_names, stem)) {
         return (shape){0};
     }
     /* A register that is cleared is cleared at every width. */
     if (wide && size == 0 && !(nmr_text_equals(stem, "pxor") && nmr_contains(remark, "zero"))) {
-        assembly->failure = "does not give the width of its vectors";
+        assembly->failure = no_width;
         return (shape){0};
     }
     const bool unaligned = size == ZMM_SIZE && nmr_text_equals(name, "vmovdqu");

@@ -74,7 +74,7 @@ static uint64_t hidden_reads(const nmr_opto_assembly *assembly,
     }
     const nmr_text name = nmr_text_of(operation->relocation.name);
     if (operation->mnemonic != ZYDIS_MNEMONIC_CALL) {
-        return first_argument | BIT(NMR_RAX) | BIT(NMR_RBP);
+        return (nmr_contains(name, "rethrow") ? first_argument : BIT(NMR_RAX)) | BIT(NMR_RBP);
     }
     if (nmr_text_equals(name, "UncommonTrapBlob")) {
         return first_argument;

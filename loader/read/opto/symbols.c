@@ -13,6 +13,8 @@ enum {
     USUAL_OOP_SHIFT = 3,
     COMPACT_KLASS_SHIFT = 10,
     MOVE_SIZE = 3,
+    COMPACT_LENGTH_OFFSET = 8,
+    WIDE_LENGTH_OFFSET = 16,
     FIRST_CLASS = 0x20000000,
     CLASS_SPACING = 0x400,
     FIRST_OBJECT = 0x60000000,
@@ -27,14 +29,18 @@ typedef struct constant {
     size_t uses;
 } constant;
 
+typedef NMR_ARRAY(constant) constants;
+
 typedef struct resolver {
     nmr_opto_assembly *assembly;
     int64_t oop_shift; /* -1 while nothing shows it */
     int64_t klass_shift;
     int64_t poll_page;
+    int64_t length_offset; /* in an array; 0 while nothing shows it */
     uint64_t thread_words; /* one bit for each of the first that the text uses */
-    NMR_ARRAY(constant) classes;
-    NMR_ARRAY(constant) objects;
+    constants classes;
+    constants objects;
+    size_t own_count;
 } resolver;
 
 static nmr_opto_operand *memory_operand(nmr_opto_operation *operation) {
@@ -70,6 +76,19 @@ static void name_mirror(const resolver *r, nmr_opto_operation *load, nmr_text re
     }
 }
 
+static void note_compared(const resolver *r, nmr_opto_operation *compare) {
+    nmr_opto_operation *operations = r->assembly->operations.items;
+    compare->is_examined = true;
+    for (size_t i = 0; i < compare->operand_count; i++) {
+        nmr_opto_operand place = compare->operands[i];
+        const nmr_opto_operation *origin =
+            place.kind == NMR_OPTO_GPR ? nmr_opto_origin(r->assembly, compare, &place) : NULL;
+        if (origin != NULL) {
+            operations[origin - operations].is_examined = true;
+        }
+    }
+}
+
 static void study(resolver *r, nmr_opto_operation *operation) {
     const nmr_opto_node *node = &r->assembly->nodes.items[operation->node];
     const nmr_opto_operand *memory = memory_operand(operation);
@@ -88,9 +107,16 @@ static void study(resolver *r, nmr_opto_operation *operation) {
         (uint64_t)memory->value / sizeof(uint64_t) < NEAR_WORDS) {
         r->thread_words |= UINT64_C(1) << (uint64_t)memory->value / sizeof(uint64_t);
     }
+    if (memory != NULL && nmr_text_equals(operation->remark, "# range")) {
+        r->length_offset = memory->value;
+    }
+    if (operation->mnemonic == ZYDIS_MNEMONIC_CMP) {
+        note_compared(r, operation);
+    }
     if (origin == NULL) {
         return;
     }
+    origin->is_examined = true;
     name_mirror(r, origin, operation->remark);
     if (operation->has_relocation && operation->relocation.kind == NMR_RELOCATION_POLL &&
         origin->operands[1].kind == NMR_OPTO_MEMORY && origin->operands[1].reg == NMR_R15) {
@@ -113,7 +139,7 @@ static size_t identify(resolver *r, nmr_opto_operation *operation, bool counts) 
     const char *key = is_class(operation) ? nmr_opto_class_of(assembly->scratch, type)
                       : mirror_of != NULL ? mirror_of
                                           : nmr_text_copy(assembly->scratch, type);
-    __typeof__(r->classes) *known = is_class(operation) ? &r->classes : (void *)&r->objects;
+    constants *known = is_class(operation) ? &r->classes : &r->objects;
     size_t index = 0;
     while (key != NULL && index < known->count && strcmp(known->items[index].key, key) != 0) {
         index++;
@@ -129,7 +155,7 @@ static size_t identify(resolver *r, nmr_opto_operation *operation, bool counts) 
 static const char *place_constant(resolver *r, nmr_opto_operation *operation,
                                   nmr_opto_operand *operand) {
     nmr_relocation *relocation = &operation->relocation;
-    const size_t index = identify(r, operation, false);
+    size_t index = identify(r, operation, false);
     const char *name = nmr_opto_class_of(&r->assembly->draft->nmethod->arena, operation->constant);
     const bool narrow = operand->symbol == NMR_OPTO_NARROW_CONSTANT;
     if (index == SIZE_MAX || name == NULL || nmr_text_matches(operation->constant, "*exact+*")) {
@@ -142,8 +168,12 @@ static const char *place_constant(resolver *r, nmr_opto_operation *operation,
             (FIRST_CLASS + (int64_t)index * CLASS_SPACING) >> (narrow ? r->klass_shift : 0);
         return NULL;
     }
-    if (index >= MOST_OBJECTS ||
-        (r->objects.items[index].uses > 1 && relocation->oop.mirror_of == NULL)) {
+    const bool is_ambiguous = r->objects.items[index].uses > 1 && relocation->oop.mirror_of == NULL;
+    /* A string that is only handed on can be a string of its own. */
+    const bool is_own =
+        is_ambiguous && !operation->is_examined && strcmp(name, "java.lang.String") == 0;
+    index = is_own ? r->objects.count + r->own_count++ : index;
+    if (index >= MOST_OBJECTS || (is_ambiguous && !is_own)) {
         return "and does not say which of its constants of that type are one object";
     }
     relocation->kind = NMR_RELOCATION_OOP;
@@ -213,11 +243,24 @@ static void state(const resolver *r, const char *key, int64_t value, const char 
     (void)NMR_PUSH(&nmethod->arena, nmethod->vm_facts, fact);
 }
 
-static void state_flag(const resolver *r, const char *key, const char *mark) {
+static void state_flag(const resolver *r, const char *key, bool value) {
     nmr_nmethod *nmethod = r->assembly->draft->nmethod;
-    if (nmr_contains(r->assembly->draft->opto, mark)) {
-        const nmr_vm_fact fact = {key, "true", "the remarks of the OptoAssembly"};
-        (void)NMR_PUSH(&nmethod->arena, nmethod->vm_facts, fact);
+    const nmr_vm_fact fact = {key, value ? "true" : "false", "the remarks of the OptoAssembly"};
+    (void)NMR_PUSH(&nmethod->arena, nmethod->vm_facts, fact);
+}
+
+/* Each read of an array's length has a remark, so no other access may be taken for one. */
+static void state_layout(const resolver *r) {
+    const nmr_text text = r->assembly->draft->opto;
+    const bool has_wide_word = nmr_contains(text, "# class") || nmr_contains(text, "# ptr ! Field");
+    if (nmr_contains(text, "# compressed ptr")) {
+        state_flag(r, "compressed_oops", true);
+    }
+    if (r->assembly->compact_headers || r->length_offset != 0) {
+        state_flag(r, "compact_headers", r->assembly->compact_headers);
+    }
+    if (r->length_offset != 0 || nmr_contains(text, "# compressed klass") || !has_wide_word) {
+        state_flag(r, "compressed_class_pointers", r->length_offset != WIDE_LENGTH_OFFSET);
     }
 }
 
@@ -234,6 +277,7 @@ void nmr_opto_resolve_symbols(nmr_opto_assembly *assembly) {
     /* Before JDK 8 a class is an object, and is compressed as one. */
     const bool classes_are_objects = nmr_contains(text, "narrowoop: precise klass") ||
                                      nmr_contains(text, "decode_heap_oop_not_null rscratch1");
+    assembly->compact_headers |= r.length_offset == COMPACT_LENGTH_OFFSET;
     r.klass_shift = assembly->compact_headers ? COMPACT_KLASS_SHIFT
                     : classes_are_objects     ? r.oop_shift
                                               : 0;
@@ -251,7 +295,5 @@ void nmr_opto_resolve_symbols(nmr_opto_assembly *assembly) {
     state(&r, "oop_base", 0, made_up);
     state(&r, "klass_shift", r.klass_shift, made_up);
     state(&r, "klass_base", 0, made_up);
-    state_flag(&r, "compressed_oops", "# compressed ptr");
-    state_flag(&r, "compressed_class_pointers", "# compressed klass");
-    state_flag(&r, "compact_headers", "compressed klass ptr, shifted");
+    state_layout(&r);
 }
