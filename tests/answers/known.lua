@@ -33,7 +33,8 @@ end)
 
 test("every compile of StringLatin1.hashCode hashes unsigned bytes", function()
   local path = nmr.defines.dumps .. "/" .. WINDOWS_14
-  for _, hash in ipairs { nmr.load(path, { index = 0 }), load(WINDOWS_14, "StringLatin1::hashCode") } do
+  local default = load(WINDOWS_14, "StringLatin1::hashCode")
+  for _, hash in ipairs { nmr.load(path, { index = 0 }), default } do
     expect(hash:run("{97, 98, 99}").value, "96354")
     expect(hash:run("byte[]{-1}").value, "255")
     if hash.compiler == "c1" then
@@ -64,7 +65,9 @@ test("Graal's stubs keep the registers that its code relies on", function()
   }:run(3, 20000)
   expect(run.value, "55.15433f")
   expect(run:events("stub"), {
-    { name = "new_instance_or_null" }, { name = "write_barrier_pre" }, { name = "write_barrier_post" },
+    { name = "new_instance_or_null" },
+    { name = "write_barrier_pre" },
+    { name = "write_barrier_post" },
   })
 end)
 
@@ -77,7 +80,8 @@ end)
 test("an OSR entry takes its number of locals from a debug JVM's scopes", function()
   local main = nmr.load(nmr.defines.dumps .. "/22-c2-osr-debug.txt", { index = 0 })
   local run = main:run("?", 100, "int[]{1, 2, 3}", 1)
-  expect(run.trap, { reason = "unstable_if", frames = { { locals = { nmr.dead, 105, nmr.dead, nmr.dead } } } })
+  expect(run.trap.reason, "unstable_if")
+  expect(run.trap.frames[1].locals, { nmr.dead, 105, nmr.dead, nmr.dead })
 end)
 
 test("a native wrapper runs up to its call, which a mock answers", function()

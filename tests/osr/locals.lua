@@ -32,7 +32,7 @@ for _, compiler in ipairs { "c1", "c2" } do
   local sum, count_down = methods["Loops::sum"], methods["Loops::countDown"]
 
   for number, case in ipairs(cases) do
-    test(string.format("%s finishes %s from mid-loop (%d)", compiler, case.method, number), function()
+    test(string.format("%s finishes %s midway (%d)", compiler, case.method, number), function()
       local run = methods[case.method]:run(table.unpack(case.locals))
       expect(run, { outcome = "return", value = case.result }, run.message)
       expect(invented(run, "max_locals"), nil)
@@ -45,7 +45,7 @@ for _, compiler in ipairs { "c1", "c2" } do
     expect(methods["Loops::wide"]:run("?", 0, 40, 2, 0).value, "42L")
   end)
 
-  test(compiler .. " lists the locals that it invents, and the max_locals that it assumes", function()
+  test(compiler .. " lists the locals that it invents, and the max_locals assumed", function()
     local run = sum:run(3)
     expect(invented(run, "max_locals"), "3")
     expect(invented(run, "local0"), nil)

@@ -18,11 +18,13 @@ end)
 test("Graal leaves a trap's request in the thread", function()
   local first = listing("Graal::first")
   expect(first:run("{5}").value, "5")
-  expect(first:run("{}").trap, { reason = "range_check", action = "reinterpret", frames = { { bci = 2 } } })
+  expect(first:run("{}").trap,
+    { reason = "range_check", action = "reinterpret", frames = { { bci = 2 } } })
 end)
 
 test("an access that Graal gave an oop map deoptimises on null", function()
-  expect(listing("Graal::first"):run("null").trap, { reason = "null_check", frames = { { bci = 0 } } })
+  expect(listing("Graal::first"):run("null").trap,
+    { reason = "null_check", frames = { { bci = 0 } } })
 end)
 
 test("Graal has a stub make an exception, and another pass it to the caller", function()
