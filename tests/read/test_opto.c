@@ -92,6 +92,12 @@ static const char compare_floats[] =
     "ucomiss XMM0, XMM1\n\tmovl    RAX, #-1\n\tjp,s    done\n\tjb,s    done\n\tsetne   RAX\n"
     "\tmovzbl  RAX, RAX\ndone:";
 
+/* Gives 1 if the first is above the second, which NaN never is, and 2 if they are equal. */
+static const char compare_for_branch[] =
+    "xorl    RAX, RAX\n00e     xorl    RCX, RCX\n010     ucomisd XMM0, XMM1\n\tjnp,s   exit\n"
+    "\tpushfq\t# saw NaN, set CF\n\tandq    [rsp], #0xffffff2b\n\tpopfq\nexit:\n"
+    "020     setnbe RAX\n023     sete RCX\n026     leal RAX, [RAX + RCX << #1]";
+
 static const struct {
     const char *signature;
     const char *body;
@@ -100,6 +106,8 @@ static const struct {
 } computations[] = {
     {"(II)I", divide, {"-7", "2"}, "-3"},
     {"(II)I", divide, {"-2147483648", "-1"}, "-2147483648"},
+    {"(DD)I", compare_for_branch, {"NaN", "1.0"}, "0"},
+    {"(DD)I", compare_for_branch, {"1.0", "1.0"}, "2"},
     {"(FF)I", compare_floats, {"2.0f", "1.0f"}, "1"},
     {"(FF)I", compare_floats, {"1.0f", "2.0f"}, "-1"},
     {"(II)I", "movl RAX, RSI\n00e cmpl RAX, RDX\n010 cmovlgt RAX, RDX\t# min", {"3", "-7"}, "-7"},

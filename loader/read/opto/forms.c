@@ -91,6 +91,7 @@ static const form forms[] = {
     CONVERT("d2i", "cvttsd2sil", "cmpl $0, #0x80000000", "movsd"),
     CONVERT("f2l", "cvttss2siq", "cmpq $0, [0x8000000000000000]", "movss"),
     CONVERT("d2l", "cvttsd2siq", "cmpq $0, [0x8000000000000000]", "movsd"),
+    {"andq [rsp], #0xffffff2b", .expansion = "andq [rsp], #-0xd5"},
     {"movd *", "# MoveD2L*", .expansion = "movdq $0, $1"},
     {"movd *", "# MoveL2D*", .expansion = "movdq $0, $1"},
     {"movd *", .expansion = "movdl $0, $1"},
