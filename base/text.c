@@ -7,34 +7,12 @@ static bool is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-nmr_text nmr_text_of(const char *string) {
-    return (nmr_text){.data = string, .length = strlen(string)};
-}
-
-nmr_text nmr_text_head(nmr_text text, size_t count) {
-    return (nmr_text){.data = text.data, .length = count < text.length ? count : text.length};
-}
-
-nmr_text nmr_text_tail(nmr_text text, size_t count) {
-    const size_t skipped = count < text.length ? count : text.length;
-    return skipped == 0 ? text : (nmr_text){text.data + skipped, text.length - skipped};
-}
-
 nmr_text nmr_text_trim(nmr_text text) {
     nmr_text_skip_spaces(&text);
     while (text.length > 0 && is_space(text.data[text.length - 1])) {
         text.length--;
     }
     return text;
-}
-
-bool nmr_text_equals(nmr_text text, const char *string) {
-    return text.length == strlen(string) && nmr_text_starts_with(text, string);
-}
-
-bool nmr_text_starts_with(nmr_text text, const char *prefix) {
-    const size_t length = strlen(prefix);
-    return length == 0 || (text.length >= length && memcmp(text.data, prefix, length) == 0);
 }
 
 bool nmr_text_ends_with(nmr_text text, const char *suffix) {
@@ -54,7 +32,7 @@ size_t nmr_text_find(nmr_text text, const char *needle) {
             break;
         }
         at = (size_t)(first - text.data);
-        if (memcmp(first, needle, length) == 0) {
+        if (first[length - 1] == needle[length - 1] && memcmp(first, needle, length) == 0) {
             return at;
         }
     }
@@ -83,18 +61,17 @@ bool nmr_text_matches(nmr_text text, const char *pattern) {
 }
 
 void nmr_text_skip_spaces(nmr_text *text) {
-    while (text->length > 0 && is_space(text->data[0])) {
-        text->data++;
-        text->length--;
+    /* The comments of a listing are indented by sixty columns. */
+    static const char run[8] = "        ";
+    size_t count = 0;
+    while (count + sizeof(run) <= text->length &&
+           memcmp(text->data + count, run, sizeof(run)) == 0) {
+        count += sizeof(run);
     }
-}
-
-bool nmr_text_take(nmr_text *text, const char *prefix) {
-    if (!nmr_text_starts_with(*text, prefix)) {
-        return false;
+    while (count < text->length && is_space(text->data[count])) {
+        count++;
     }
-    *text = nmr_text_tail(*text, strlen(prefix));
-    return true;
+    *text = nmr_text_tail(*text, count);
 }
 
 static uint32_t digit_value(char c) {

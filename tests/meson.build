@@ -17,6 +17,7 @@ subdir('osr')
 subdir('pairing')
 subdir('census')
 subdir('roundtrip')
+subdir('bench')
 
 foreach name, test_sources : unit_tests
   program = executable('test_' + name, test_sources, dependencies: [nmreplay_dep, cmocka])

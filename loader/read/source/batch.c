@@ -14,7 +14,8 @@ void nmr_batch_add(nmr_batch *batch, nmr_text text, uint64_t number) {
 
 nmr_source_lines nmr_batch_take(nmr_batch *batch) {
     const nmr_source_lines lines = batch->lines;
-    batch->lines = (nmr_source_lines){0};
+    nmr_source_line *items = NMR_NEW_ARRAY(&batch->arena, nmr_source_line, lines.count);
+    batch->lines = (nmr_source_lines){.items = items, .capacity = items != NULL ? lines.count : 0};
     return lines;
 }
 

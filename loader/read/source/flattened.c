@@ -85,6 +85,13 @@ nmr_text nmr_take_flattened_line(nmr_text *text) {
     const bool is_comment = nmr_text_starts_with(start, ";");
     const bool is_rule = nmr_text_starts_with(start, "- - ");
     size_t at = columns + opening_length(start);
+    if (nmr_text_starts_with(start, "....[") &&
+        nmr_contains(nmr_text_head(start, LONGEST_NOTE), ". ")) {
+        /* The title of a hot region follows its rule. */
+        const nmr_text rule = nmr_text_head(start, nmr_text_find(start, ". ") + 1);
+        *text = nmr_text_trim(nmr_text_tail(start, rule.length));
+        return rule;
+    }
     /* A comment's first frame is its own text, not the start of another line. */
     bool owns_frame = is_comment;
     for (; at < text->length; at++) {

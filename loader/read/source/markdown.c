@@ -8,8 +8,6 @@
 static const char sure_escapes[] = "[]{}*#<>|=";
 static const char other_escapes[] = "_-+.!()$&~'";
 
-static const char *const tracker_fences[] = {"{code}", "{noformat}"};
-
 static bool is_one_of(char c, const char *set) {
     return c != '\0' && strchr(set, c) != NULL;
 }
@@ -54,23 +52,19 @@ static nmr_text without_fences(nmr_text text) {
         !nmr_contains(nmr_text_tail(text, fence), "[")) {
         return nmr_text_head(text, fence);
     }
-    for (size_t i = 0; i < NMR_COUNT(tracker_fences); i++) {
-        if (!nmr_text_take(&text, tracker_fences[i]) &&
-            nmr_text_ends_with(text, tracker_fences[i])) {
-            text.length -= strlen(tracker_fences[i]);
-        }
-    }
     return text;
 }
 
 void nmr_strip_markdown(nmr_batch *batch) {
-    if (!nmr_contains(batch->bytes, "`") && !nmr_contains(batch->bytes, "\\") &&
-        !nmr_contains(batch->bytes, tracker_fences[0]) &&
-        !nmr_contains(batch->bytes, tracker_fences[1])) {
-        return;
-    }
+    const bool has_marks = nmr_contains(batch->bytes, "`") || nmr_contains(batch->bytes, "\\");
     for (size_t i = 0; i < batch->lines.count; i++) {
         nmr_text *text = &batch->lines.items[i].text;
+        if (text->length > 0 && text->data[0] == '{') {
+            (void)(nmr_text_take(text, "{code}") || nmr_text_take(text, "{noformat}"));
+        }
+        if (!has_marks) {
+            continue;
+        }
         if (!nmr_contains(*text, "oop(") || nmr_text_ends_with(*text, "```")) {
             *text = without_fences(*text);
         }

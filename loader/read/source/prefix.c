@@ -60,19 +60,27 @@ typedef struct streak {
     uint64_t address; /* of the last row */
 } streak;
 
+/* Spares most words the search of the table. */
+static bool may_begin_landmark(char c) {
+    return nmr_is_hex_digit(c) || c == 'C' || c == 'D' || c == '[' || c == '<' || c == '#' ||
+           c == '.' || c == '-' || c == 't' || c == 'm';
+}
+
 static bool begins_landmark(nmr_text text, sighting *found) {
     const char first = text.data[0];
     *found = (sighting){.is_row = nmr_begins_row(text)};
     if (found->is_row) {
         return true;
     }
-    if (nmr_is_hex_digit(first) && nmr_begins_opto_row(text) &&
-        (nmr_begins_like(text, "\a B9: #") || nmr_begins_like(text, "\a N9: #"))) {
+    if (nmr_is_hex_digit(first)) {
         found->at_margin = true;
-        return true;
+        return nmr_begins_opto_row(text) &&
+               (nmr_begins_like(text, "\a B9: #") || nmr_begins_like(text, "\a N9: #"));
     }
     for (size_t i = 0; i < NMR_COUNT(landmarks); i++) {
-        if (landmarks[i].pattern[0] == first && nmr_begins_like(text, landmarks[i].pattern)) {
+        if (landmarks[i].pattern[0] == first && text.length > 1 &&
+            (landmarks[i].pattern[1] == text.data[1] || nmr_is_blank(text.data[1])) &&
+            nmr_begins_like(text, landmarks[i].pattern)) {
             found->at_margin = landmarks[i].at_margin;
             return true;
         }
@@ -84,7 +92,7 @@ static bool find_landmark(nmr_text line, size_t from, size_t limit, sighting *fo
     bool in_word = false;
     for (size_t at = from; at < line.length && at < limit && line.data[at] != '"'; at++) {
         const nmr_text rest = {line.data + at, line.length - at};
-        if (!in_word && !nmr_is_blank(line.data[at]) && begins_landmark(rest, found)) {
+        if (!in_word && may_begin_landmark(line.data[at]) && begins_landmark(rest, found)) {
             found->at = at;
             return true;
         }
@@ -155,11 +163,9 @@ static void learn(nmr_prefixes *prefixes, const nmr_template *form) {
 }
 
 static size_t indentation(nmr_text line) {
-    size_t count = 0;
-    while (count < line.length && nmr_is_blank(line.data[count])) {
-        count++;
-    }
-    return count;
+    nmr_text rest = line;
+    nmr_text_skip_spaces(&rest);
+    return line.length - rest.length;
 }
 
 /* Fills `cuts` with each line's length of prefix. Gives the first line that is still in doubt. */

@@ -1,6 +1,7 @@
 /* How the lines that a JVM prints begin. Stages go by this to tell them from what was added. */
 #include "loader/read/source/shapes.h"
 
+#include "loader/read/listing/row.h"
 #include "loader/read/scan.h"
 
 enum {
@@ -31,6 +32,8 @@ static const char *const line_starts[] = {
     "# this:",
     "# parm9:",
     "# [sp+",
+    "# A fatal error has been",
+    "# Problematic frame:",
     "# JRE version:",
     "# Java VM:",
     "PcDesc(",
@@ -145,7 +148,7 @@ bool nmr_is_size_row(nmr_text line) {
 }
 
 bool nmr_is_listing_line(nmr_text line) {
-    nmr_text_skip_spaces(&line);
+    line = nmr_strip_margin(line);
     return line.length > 0 &&
            (nmr_begins_line(line) || begins_like_any(line, weak_starts, NMR_COUNT(weak_starts)) ||
             nmr_is_size_row(line));

@@ -26,7 +26,7 @@ bool nmr_begins_line(nmr_text text);
 /* The same for a comment, which may also follow an instruction. */
 bool nmr_begins_comment(nmr_text text);
 
-/* Whether a line, after its indentation, is of a kind that listings are known to hold. */
+/* Whether a line, after its margin, is of a kind that listings are known to hold. */
 bool nmr_is_listing_line(nmr_text line);
 
 #endif

@@ -102,10 +102,10 @@ static void read_more(nmr_splitter *splitter) {
             fail(splitter, refusal, 0);
             return;
         }
-        splitter->encoding = nmr_detect_encoding((nmr_text){data, count});
+        splitter->encoding = nmr_detect_charset((nmr_text){data, count});
     }
     splitter->byte_count += count;
-    if (splitter->encoding != NMR_ENCODING_BYTES) {
+    if (splitter->encoding != NMR_CHARSET_BYTES) {
         count = from_utf16(splitter, data, count);
     }
     const size_t kept = drop_zeros(data, count);

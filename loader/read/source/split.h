@@ -14,7 +14,7 @@ enum {
 /* Start with all zero and set up `bytes`, whose `failure` also tells of a failure here. */
 typedef struct nmr_splitter {
     nmr_bytes bytes;
-    nmr_encoding encoding;
+    nmr_charset encoding;
     char cut_character[4];
     size_t cut_length;
 

@@ -18,12 +18,12 @@ static const uint16_t windows_1252[] = {
     0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0xfffd, 0x017e, 0x0178,
 };
 
-nmr_encoding nmr_detect_encoding(nmr_text start) {
+nmr_charset nmr_detect_charset(nmr_text start) {
     if (nmr_text_starts_with(start, "\xff\xfe")) {
-        return NMR_ENCODING_UTF16_LE;
+        return NMR_CHARSET_UTF16_LE;
     }
     if (nmr_text_starts_with(start, "\xfe\xff")) {
-        return NMR_ENCODING_UTF16_BE;
+        return NMR_CHARSET_UTF16_BE;
     }
     const size_t units = nmr_text_head(start, ENCODING_SAMPLE).length / 2;
     size_t little = 0;
@@ -33,9 +33,9 @@ nmr_encoding nmr_detect_encoding(nmr_text start) {
         big += start.data[2 * i] == 0 && start.data[2 * i + 1] != 0;
     }
     const size_t most = units - units / 4;
-    return little > most ? NMR_ENCODING_UTF16_LE
-           : big > most  ? NMR_ENCODING_UTF16_BE
-                         : NMR_ENCODING_BYTES;
+    return little > most ? NMR_CHARSET_UTF16_LE
+           : big > most  ? NMR_CHARSET_UTF16_BE
+                         : NMR_CHARSET_BYTES;
 }
 
 static bool is_character(uint32_t number) {
@@ -76,13 +76,13 @@ uint32_t nmr_take_utf8(nmr_text *text) {
     return character;
 }
 
-static uint32_t unit_at(nmr_text text, size_t at, nmr_encoding encoding) {
+static uint32_t unit_at(nmr_text text, size_t at, nmr_charset encoding) {
     const uint32_t first = (uint8_t)text.data[at];
     const uint32_t second = (uint8_t)text.data[at + 1];
-    return encoding == NMR_ENCODING_UTF16_LE ? second << 8 | first : first << 8 | second;
+    return encoding == NMR_CHARSET_UTF16_LE ? second << 8 | first : first << 8 | second;
 }
 
-size_t nmr_utf16_to_utf8(nmr_text *text, nmr_encoding encoding, char *out) {
+size_t nmr_utf16_to_utf8(nmr_text *text, nmr_charset encoding, char *out) {
     size_t length = 0;
     size_t at = 0;
     for (; at + 2 <= text->length; at += 2) {

@@ -9,14 +9,14 @@ enum {
     NMR_UTF8_GROWTH = 3,
 };
 
-typedef enum nmr_encoding {
-    NMR_ENCODING_BYTES,
-    NMR_ENCODING_UTF16_LE,
-    NMR_ENCODING_UTF16_BE,
-} nmr_encoding;
+typedef enum nmr_charset {
+    NMR_CHARSET_BYTES,
+    NMR_CHARSET_UTF16_LE,
+    NMR_CHARSET_UTF16_BE,
+} nmr_charset;
 
 /* From a byte order mark, or else from where the zero bytes are. */
-nmr_encoding nmr_detect_encoding(nmr_text start);
+nmr_charset nmr_detect_charset(nmr_text start);
 
 /* Gives the length, at most four. */
 size_t nmr_put_utf8(char *out, uint32_t character);
@@ -25,6 +25,6 @@ size_t nmr_put_utf8(char *out, uint32_t character);
 uint32_t nmr_take_utf8(nmr_text *text);
 
 /* Converts whole characters, leaving the start of a cut one in `text`. Gives the length. */
-size_t nmr_utf16_to_utf8(nmr_text *text, nmr_encoding encoding, char *out);
+size_t nmr_utf16_to_utf8(nmr_text *text, nmr_charset encoding, char *out);
 
 #endif

@@ -2,6 +2,7 @@
  * Rejoining the lines of a listing that a mailer or a terminal wrapped. The width is that of the
  * longest, and a line is joined only to one that could not have held its first word.
  */
+#include "loader/read/listing/row.h"
 #include "loader/read/scan.h"
 #include "loader/read/source/shapes.h"
 #include "loader/read/source/stages.h"
@@ -15,8 +16,19 @@ enum {
     FULL_PER_SHORT = 3,
 };
 
+static size_t columns(nmr_text text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        count += ((uint8_t)text.data[i] & 0xc0) != 0x80;
+    }
+    return count;
+}
+
+/* Besides a listing's own lines: an element, a JVM's banner and the title of a hot region. */
 static bool may_be_wrapped(nmr_text line) {
-    return nmr_is_listing_line(line) || nmr_begins_opto_row(line);
+    return nmr_is_listing_line(line) || nmr_begins_opto_row(line) ||
+           (nmr_text_starts_with(line, "<") && nmr_contains(line, "='")) ||
+           nmr_contains(line, " Server VM (") || nmr_contains(line, ", level ");
 }
 
 static size_t longest_line(const nmr_batch *batch) {
@@ -25,16 +37,17 @@ static size_t longest_line(const nmr_batch *batch) {
         const nmr_text text = batch->lines.items[i].text;
         /* A word is never broken to fit, and nor is a rule. */
         if (text.length > longest && may_be_wrapped(text) &&
-            nmr_contains(nmr_text_trim(text), " ")) {
-            longest = text.length;
+            nmr_contains(nmr_strip_margin(text), " ")) {
+            longest = columns(text) > longest ? columns(text) : longest;
         }
     }
     return longest;
 }
 
 static bool starts_anew(nmr_text line) {
-    const nmr_text text = nmr_text_trim(line);
-    return text.length == 0 || nmr_begins_line(text) || nmr_is_element(text) ||
+    const nmr_text text = nmr_text_trim(nmr_strip_margin(line));
+    return nmr_text_trim(line).length == 0 || (text.length > 0 && nmr_begins_line(text)) ||
+           nmr_is_element(text) || (nmr_text_starts_with(text, "<") && nmr_contains(text, "='")) ||
            nmr_is_size_row(text) || nmr_begins_opto_row(line);
 }
 
@@ -43,18 +56,20 @@ static bool continues_words(nmr_text head, nmr_text tail, size_t width) {
     nmr_text word;
     nmr_text rest = tail;
     if (tail.length == 0 || nmr_is_blank(tail.data[0]) || tail.data[0] == ';' ||
-        !nmr_take_token(&rest, &word) || head.length + 1 + word.length <= width) {
+        !nmr_take_token(&rest, &word) || columns(head) + 1 + columns(word) <= width) {
         return false;
     }
     return !starts_anew(tail) && (tail.data[0] != '#' || nmr_begins_like(tail, "# 0x"));
 }
 
 static bool continues_full(nmr_text head, nmr_text tail, size_t width) {
-    if (head.length != width || starts_anew(tail)) {
+    if (head.length < width || columns(head) != width || starts_anew(tail)) {
         return false;
     }
-    const bool is_indented_note = nmr_begins_like(tail, " ;") || nmr_begins_like(tail, " #");
-    return !is_indented_note || nmr_is_blank(head.data[width - 1]);
+    const bool is_indented_note =
+        nmr_begins_like(tail, " ") &&
+        (nmr_text_starts_with(nmr_strip_margin(tail), ";") || nmr_begins_like(tail, " #"));
+    return !is_indented_note || nmr_is_blank(head.data[head.length - 1]);
 }
 
 static void find_width(nmr_wrapping *wrapping, const nmr_batch *batch) {
@@ -64,8 +79,11 @@ static void find_width(nmr_wrapping *wrapping, const nmr_batch *batch) {
     size_t short_of_full = 0;
     for (size_t i = 1; i < batch->lines.count && width >= NARROWEST && width <= WIDEST; i++) {
         const nmr_text head = lines[i - 1].text;
-        if (continues_words(head, lines[i].text, width) && may_be_wrapped(head)) {
-            *(head.length == width ? &full : &short_of_full) += 1;
+        const nmr_text tail = lines[i].text;
+        if (continues_full(head, tail, width) && !nmr_is_listing_line(tail)) {
+            full += may_be_wrapped(head);
+        } else if (continues_words(head, tail, width)) {
+            short_of_full += may_be_wrapped(head);
         }
     }
     if (full + short_of_full >= BREAKS_TO_AGREE) {

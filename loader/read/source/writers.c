@@ -27,6 +27,10 @@ static bool opens_listing(nmr_text line) {
                              nmr_text_starts_with(line, "<opto_assembly")));
 }
 
+static bool names_method(nmr_text line) {
+    return nmr_text_starts_with(nmr_text_trim(line), "# {method}");
+}
+
 /* The kinds of line that are printed piece by piece, and that a reader depends on. */
 static bool was_cut(nmr_text head, nmr_text tail) {
     const nmr_text start = nmr_text_trim(head);
@@ -119,7 +123,8 @@ void nmr_rejoin_writers(nmr_writers *writers, nmr_batch *batch) {
         int64_t thread = 0;
         if (!is_writer(text, &thread)) {
             writers->in_listing =
-                opens_listing(text) || (writers->in_listing && !nmr_is_element(text));
+                opens_listing(text) ||
+                (writers->in_listing ? !nmr_is_element(text) : writers->seen && names_method(text));
             at++;
             continue;
         }

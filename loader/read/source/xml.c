@@ -10,7 +10,8 @@ enum {
     LONGEST_PART = 4096,
 };
 
-/* What a JVM writes between listings. In text that is not escaped, `<init>` is no element. */
+/* What a JVM writes between listings, and a web page round them. In text that is not escaped,
+ * `<init>` is no element. */
 static const char *const element_names[] = {
     "nmethod",
     "print_nmethod",
@@ -32,6 +33,8 @@ static const char *const element_names[] = {
     "destroy_vm",
     "hotspot_log",
     "statistics",
+    "pre",
+    "code",
 };
 
 static const struct {
@@ -64,11 +67,11 @@ static size_t constant_length(nmr_text text) {
 
 /* The length of the known element that the text begins with, or 0. */
 static size_t element_length(nmr_text text) {
-    nmr_text name = nmr_text_tail(text, nmr_text_starts_with(text, "</") ? 2 : 1);
-    for (size_t i = 0; i < NMR_COUNT(element_names); i++) {
+    const nmr_text name = nmr_text_tail(text, nmr_text_starts_with(text, "</") ? 2 : 1);
+    for (size_t i = 0; i < NMR_COUNT(element_names) && name.length > 0; i++) {
         nmr_text rest = name;
-        if (nmr_text_take(&rest, element_names[i]) && rest.length > 0 &&
-            (rest.data[0] == ' ' || rest.data[0] == '>')) {
+        if (name.data[0] == element_names[i][0] && nmr_text_take(&rest, element_names[i]) &&
+            rest.length > 0 && (rest.data[0] == ' ' || rest.data[0] == '>')) {
             const size_t end = nmr_text_find(nmr_text_head(text, LONGEST_PART), ">");
             return end == NMR_NOT_FOUND ? 0 : end + 1;
         }
