@@ -107,19 +107,23 @@ static void colour_is_for_terminals_and_yields_to_no_color(void **state) {
     assert_lacks(NMREPLAY_WITH(terminal, "run", "numbers.txt", "--json", "--trace").out, "\033");
 }
 
-static void control_characters_of_a_dump_are_escaped(void **state) {
+static void control_characters_are_dropped_from_dumps_and_escaped_in_names(void **state) {
     (void)state;
     write_edited("odd.txt", "numbers.txt", "gcd", "g\033c\xff\xc2\x9b");
     static const char *const commands[] = {"list", "show", "run"};
     for (size_t i = 0; i < sizeof(commands) / sizeof(*commands); i++) {
         const reply text = NMREPLAY(commands[i], "odd.txt", "-m", "Numbers::g*");
-        assert_contains(text.out, "Numbers::g\\x1bc\\xff\\u009b");
+        assert_contains(text.out, "Numbers::g\u00ff");
         assert_lacks(text.out, "\033");
         json_t *document =
             document_of(NMREPLAY(commands[i], "odd.txt", "-m", "Numbers::g*", "--json"), 0);
-        assert_json(document, i == 0 ? "nmethods.0.method" : "method",
-                    "'Numbers::g\\u001bc\\ufffd\\u009b'");
+        assert_json(document, i == 0 ? "nmethods.0.method" : "method", "'Numbers::g\u00ff'");
     }
+    static const char odd_name[] = "g\033c\xff\xc2\x9b";
+    write_edited(odd_name, "numbers.txt", "gcd", "gcd");
+    assert_contains(NMREPLAY("list", odd_name, "odd.txt").out, "g\\x1bc\\xff\\u009b");
+    assert_json(document_of(NMREPLAY("list", odd_name, "--json"), 0), "nmethods.0.file",
+                "'g\\u001bc\\ufffd\\u009b'");
 }
 
 static void a_failed_write_is_an_error(void **state) {
@@ -140,7 +144,7 @@ int main(void) {
         cmocka_unit_test(wrong_arguments_are_refused),
         cmocka_unit_test(a_dash_is_standard_input),
         cmocka_unit_test(colour_is_for_terminals_and_yields_to_no_color),
-        cmocka_unit_test(control_characters_of_a_dump_are_escaped),
+        cmocka_unit_test(control_characters_are_dropped_from_dumps_and_escaped_in_names),
         cmocka_unit_test(a_failed_write_is_an_error),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

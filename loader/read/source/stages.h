@@ -54,6 +54,7 @@ typedef struct nmr_writers {
     int64_t thread;
     bool seen;
     bool in_listing;
+    bool has_rows;
 } nmr_writers;
 
 bool nmr_is_element(nmr_text line);

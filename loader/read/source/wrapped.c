@@ -11,6 +11,7 @@ enum {
     NARROWEST = 56,
     WIDEST = 200,
     BREAKS_TO_AGREE = 3,
+    MOST_LINES_PER_BREAK = 100,
     MOST_PIECES = 256,
     /* A terminal fills every line that it breaks, but for blanks that were then stripped. */
     FULL_PER_SHORT = 3,
@@ -24,10 +25,13 @@ static size_t columns(nmr_text text) {
     return count;
 }
 
+static bool begins_element(nmr_text line) {
+    return nmr_text_starts_with(line, "<") && nmr_contains(line, "='");
+}
+
 /* Besides a listing's own lines: an element, a JVM's banner and the title of a hot region. */
 static bool may_be_wrapped(nmr_text line) {
-    return nmr_is_listing_line(line) || nmr_begins_opto_row(line) ||
-           (nmr_text_starts_with(line, "<") && nmr_contains(line, "='")) ||
+    return nmr_is_listing_line(line) || nmr_begins_opto_row(line) || begins_element(line) ||
            nmr_contains(line, " Server VM (") || nmr_contains(line, ", level ");
 }
 
@@ -46,20 +50,22 @@ static size_t longest_line(const nmr_batch *batch) {
 
 static bool starts_anew(nmr_text line) {
     const nmr_text text = nmr_text_trim(nmr_strip_margin(line));
-    return nmr_text_trim(line).length == 0 || (text.length > 0 && nmr_begins_line(text)) ||
-           nmr_is_element(text) || (nmr_text_starts_with(text, "<") && nmr_contains(text, "='")) ||
-           nmr_is_size_row(text) || nmr_begins_opto_row(line);
+    if (text.length == 0) {
+        return nmr_text_trim(line).length == 0;
+    }
+    return nmr_begins_line(text) || nmr_is_element(text) || begins_element(text) ||
+           nmr_is_size_row(text) || nmr_begins_opto_row(line) ||
+           nmr_text_starts_with(text, "....") || nmr_text_starts_with(text, "Decoding ");
 }
 
 /* A comment that was moved to a line of its own reads the same there. */
 static bool continues_words(nmr_text head, nmr_text tail, size_t width) {
-    nmr_text word;
-    nmr_text rest = tail;
-    if (tail.length == 0 || nmr_is_blank(tail.data[0]) || tail.data[0] == ';' ||
-        !nmr_take_token(&rest, &word) || columns(head) + 1 + columns(word) <= width) {
+    if (tail.length == 0 || nmr_is_blank(tail.data[0]) || tail.data[0] == ';') {
         return false;
     }
-    return !starts_anew(tail) && (tail.data[0] != '#' || nmr_begins_like(tail, "# 0x"));
+    const nmr_text word = nmr_text_head(tail, nmr_text_find(tail, " "));
+    return head.length + 1 + word.length > width && columns(head) + 1 + columns(word) > width &&
+           !starts_anew(tail) && !(tail.data[0] == '#' && nmr_text_starts_with(head, "#"));
 }
 
 static bool continues_full(nmr_text head, nmr_text tail, size_t width) {
@@ -70,6 +76,14 @@ static bool continues_full(nmr_text head, nmr_text tail, size_t width) {
         nmr_begins_like(tail, " ") &&
         (nmr_text_starts_with(nmr_strip_margin(tail), ";") || nmr_begins_like(tail, " #"));
     return !is_indented_note || nmr_is_blank(head.data[head.length - 1]);
+}
+
+static size_t count_listing_lines(const nmr_batch *batch) {
+    size_t count = 0;
+    for (size_t i = 0; i < batch->lines.count; i++) {
+        count += may_be_wrapped(batch->lines.items[i].text);
+    }
+    return count;
 }
 
 static void find_width(nmr_wrapping *wrapping, const nmr_batch *batch) {
@@ -86,7 +100,8 @@ static void find_width(nmr_wrapping *wrapping, const nmr_batch *batch) {
             short_of_full += may_be_wrapped(head);
         }
     }
-    if (full + short_of_full >= BREAKS_TO_AGREE) {
+    const size_t breaks = full + short_of_full;
+    if (breaks >= BREAKS_TO_AGREE && breaks * MOST_LINES_PER_BREAK >= count_listing_lines(batch)) {
         wrapping->width = width;
         wrapping->cuts_words = full > short_of_full * FULL_PER_SHORT;
     } else if (width > wrapping->width) {

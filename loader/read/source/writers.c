@@ -34,7 +34,8 @@ static bool names_method(nmr_text line) {
 /* The kinds of line that are printed piece by piece, and that a reader depends on. */
 static bool was_cut(nmr_text head, nmr_text tail) {
     const nmr_text start = nmr_text_trim(head);
-    if (nmr_is_element(head) || nmr_is_element(tail) || head.length == 0) {
+    if (nmr_is_element(head) || nmr_is_element(tail) || head.length == 0 ||
+        nmr_text_starts_with(tail, "[Loaded ")) {
         return false;
     }
     if (start.length == 0 || nmr_text_trim(tail).length == 0) {
@@ -55,8 +56,8 @@ typedef enum search {
 } search;
 
 /* Finds the thread's next marker after `at`, and the end of what it then adds to its listing. */
-static search find_return(const nmr_batch *batch, int64_t thread, size_t at, size_t *marker,
-                          size_t *end) {
+static search find_return(const nmr_writers *writers, const nmr_batch *batch, size_t at,
+                          size_t *marker, size_t *end) {
     const nmr_source_line *lines = batch->lines.items;
     size_t size = 0;
     *marker = 0;
@@ -64,6 +65,11 @@ static search find_return(const nmr_batch *batch, int64_t thread, size_t at, siz
         const nmr_text text = lines[*end].text;
         int64_t writer = 0;
         size += text.length;
+        /* Without LogCompilation no element ends a listing, and the next header is the only sign.
+         */
+        if (*marker != 0 && writers->has_rows && opens_listing(text)) {
+            return *end > *marker + 1 ? FOUND : NEVER;
+        }
         if (*marker != 0 && nmr_is_element(text)) {
             *end += !is_writer(text, &writer);
             return FOUND;
@@ -72,7 +78,7 @@ static search find_return(const nmr_batch *batch, int64_t thread, size_t at, siz
             nmr_text_equals(text, "</tty>")) {
             return *marker != 0 ? FOUND : NEVER;
         }
-        if (is_writer(text, &writer) && writer == thread) {
+        if (is_writer(text, &writer) && writer == writers->thread) {
             *marker = *end;
         }
     }
@@ -108,11 +114,15 @@ static void bring_forward(nmr_batch *batch, size_t at, size_t marker, size_t end
     }
 }
 
-/* Without LogCompilation no element ends a listing, and the next one's header is the only sign. */
-static bool has_moved_on(const nmr_batch *batch, size_t at, size_t marker, size_t end) {
-    const nmr_source_line *lines = batch->lines.items;
-    return at > 0 && marker + 1 < end && opens_listing(lines[marker + 1].text) &&
-           nmr_begins_row(nmr_text_trim(lines[at - 1].text));
+static void follow(nmr_writers *writers, nmr_text line) {
+    if (opens_listing(line) || (!writers->in_listing && names_method(line))) {
+        writers->in_listing = true;
+        writers->has_rows = false;
+    } else if (nmr_is_element(line)) {
+        writers->in_listing = false;
+    } else if (!writers->has_rows) {
+        writers->has_rows = nmr_begins_row(nmr_text_trim(line));
+    }
 }
 
 void nmr_rejoin_writers(nmr_writers *writers, nmr_batch *batch) {
@@ -122,21 +132,20 @@ void nmr_rejoin_writers(nmr_writers *writers, nmr_batch *batch) {
         const nmr_text text = batch->lines.items[at].text;
         int64_t thread = 0;
         if (!is_writer(text, &thread)) {
-            writers->in_listing =
-                opens_listing(text) ||
-                (writers->in_listing ? !nmr_is_element(text) : writers->seen && names_method(text));
+            if (writers->seen) {
+                follow(writers, text);
+            }
             at++;
             continue;
         }
         size_t marker = 0;
         size_t end = 0;
-        const search result = writers->in_listing && writers->seen
-                                  ? find_return(batch, writers->thread, at, &marker, &end)
-                                  : NEVER;
+        const search result =
+            writers->in_listing ? find_return(writers, batch, at, &marker, &end) : NEVER;
         if (result == NOT_YET) {
             break;
         }
-        if (result == FOUND && !has_moved_on(batch, at, marker, end)) {
+        if (result == FOUND) {
             bring_forward(batch, at, marker, end);
         } else {
             *writers = (nmr_writers){.carry = writers->carry, .thread = thread, .seen = true};
@@ -144,7 +153,7 @@ void nmr_rejoin_writers(nmr_writers *writers, nmr_batch *batch) {
         }
     }
     /* The last line so far may turn out to have been cut. */
-    if (!batch->last && writers->seen && writers->in_listing && at > 0) {
+    if (!batch->last && writers->in_listing && at > 0) {
         nmr_carry_keep(&writers->carry, batch, at - 1);
     }
 }

@@ -127,7 +127,7 @@ static uint32_t take_escape(nmr_text *text) {
         return 0;
     }
     *text = rest;
-    return number < ' ' || number == 0xa0 ? ' ' : (uint32_t)number;
+    return number < ' ' || (number > '~' && number <= 0xa0) ? ' ' : (uint32_t)number;
 }
 
 /* An element keeps its escaped apostrophes, as plain ones end its attributes. */
