@@ -80,8 +80,8 @@ typedef struct nmr_logged_bytes {
 
 typedef struct nmr_crash_log {
     const char *file;
+    nmr_text text; /* the lines around the crash, in which its listings are */
     nmr_logged_signal signal;
-    bool out_of_memory;
     const char *failure; /* the VM's own words for an internal error or a lack of memory */
     const char *detail;
     const char *thread; /* its kind and name */
@@ -92,26 +92,26 @@ typedef struct nmr_crash_log {
     nmr_cpu cpu;
     uint32_t known_gprs; /* one bit a register */
     uint32_t known_xmms;
-    bool has_rip;
     nmr_logged_bytes stack_words;
     nmr_logged_bytes instructions;
     NMR_ARRAY(nmr_logged_object) objects;
 
-    bool windows;
-    uint64_t jdk;   /* 0 when unknown */
-    bool states_vm; /* otherwise the layout is the default one */
-    bool compressed_oops;
-    bool states_oop_mode; /* otherwise the base and shift follow from where the heap lies */
-    uint64_t oop_base;
-    uint32_t oop_shift;
-    nmr_layout layout;
     nmr_range heap; /* each is empty when unknown */
     nmr_range stack;
     NMR_ARRAY(nmr_range) free_regions;
     NMR_ARRAY(nmr_mapping) mappings; /* in order of address; only Linux prints them */
-    bool mappings_ended;             /* the list is whole */
+    uint64_t jdk;                    /* 0 when unknown */
+    uint64_t oop_base;
+    uint32_t oop_shift;
+    nmr_layout layout;
 
-    nmr_text text; /* the lines around the crash, in which its listings are */
+    bool out_of_memory;
+    bool has_rip;
+    bool windows;
+    bool compressed_oops;
+    bool states_vm;       /* otherwise the layout is the default one */
+    bool states_oop_mode; /* otherwise the base and shift follow from where the heap lies */
+    bool mappings_ended;  /* the list is whole */
 } nmr_crash_log;
 
 /* Reads the first crash of a file, or of standard input for "-". All is allocated in the arena. */
