@@ -8,7 +8,7 @@ const nmr_option nmr_input_options[] = {
     {.name = "arg",
      .letter = 'a',
      .argument = "VALUE",
-     .help = "the next argument, the receiver first; for OSR, the next local"},
+     .help = "the next argument or OSR local, the receiver first"},
     {.name = "local", .argument = "SLOT=VALUE", .help = "a local of an OSR nmethod"},
     {.name = "max-locals", .argument = "N", .help = "of an OSR nmethod, as javap -v prints it"},
     {.name = "from", .argument = "+OFFSET|ADDRESS|first", .help = "start inside the code"},
