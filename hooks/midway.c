@@ -17,6 +17,42 @@ enum {
     LARGEST_FRAME_SIZE = 1 << 16,
 };
 
+/* The instruction that would read flags which nothing has set since the start; or NULL. */
+static const nmr_site *reader_of_flags(const nmr_analysis *analysis, const nmr_site *site) {
+    for (int i = 0; site != NULL && i < LONGEST_FLAG_SEARCH; i++) {
+        const nmr_instruction *instruction = &site->instruction;
+        if (instruction->reads_flags) {
+            return site;
+        }
+        if (instruction->writes_flags ||
+            (instruction->flow != NMR_FLOW_NEXT && instruction->flow != NMR_FLOW_JUMP)) {
+            break;
+        }
+        site = nmr_site_at(analysis, instruction->flow == NMR_FLOW_JUMP
+                                         ? instruction->target - analysis->nmethod->info.address
+                                         : nmr_site_end(site));
+    }
+    return NULL;
+}
+
+/* A region often begins with the branch whose compare was left out. */
+static uint32_t first_start(const nmr_analysis *analysis) {
+    uint32_t offset = analysis->nmethod->verified_entry;
+    while (reader_of_flags(analysis, nmr_site_at(analysis, offset)) != NULL) {
+        offset = nmr_site_end(nmr_site_at(analysis, offset));
+    }
+    return offset;
+}
+
+static bool check_flags(const nmr_analysis *analysis, uint32_t start, nmr_error *error) {
+    const nmr_site *reader = reader_of_flags(analysis, nmr_site_at(analysis, start));
+    return reader == NULL ||
+           nmr_fail(error, NMR_ERROR_INPUT,
+                    "the instruction at +0x%x reads flags that are set before +0x%x, and they "
+                    "cannot be given: start from another instruction",
+                    reader->offset, start);
+}
+
 /* `+0x20` is an offset, `0x7f...` an address, and `first` the entry or else the first row. */
 static bool find_start(const nmr_replay *replay, const char *from, uint32_t *start,
                        nmr_error *error) {
@@ -26,7 +62,7 @@ static bool find_start(const nmr_replay *replay, const char *from, uint32_t *sta
     const bool is_offset = nmr_text_take(&rest, "+");
     int64_t number = 0;
     if (strcmp(from, "first") == 0) {
-        number = analysis->nmethod->verified_entry;
+        number = first_start(analysis);
     } else if (!nmr_text_take_integer(&rest, &number) || rest.length > 0) {
         return nmr_fail(
             error, NMR_ERROR_INPUT,
@@ -38,28 +74,6 @@ static bool find_start(const nmr_replay *replay, const char *from, uint32_t *sta
     return nmr_site_at(analysis, offset) != NULL ||
            nmr_fail(error, NMR_ERROR_INPUT, "no known instruction of %s starts at %s", info->method,
                     from);
-}
-
-/* The flags cannot be given, so nothing may read them before they are set. */
-static bool check_flags(const nmr_analysis *analysis, uint32_t start, nmr_error *error) {
-    const nmr_site *site = nmr_site_at(analysis, start);
-    for (int i = 0; site != NULL && i < LONGEST_FLAG_SEARCH; i++) {
-        const nmr_instruction *instruction = &site->instruction;
-        if (instruction->reads_flags) {
-            return nmr_fail(error, NMR_ERROR_INPUT,
-                            "the instruction at +0x%x reads flags that are set before +0x%x: start "
-                            "from another instruction",
-                            site->offset, start);
-        }
-        if (instruction->writes_flags ||
-            (instruction->flow != NMR_FLOW_NEXT && instruction->flow != NMR_FLOW_JUMP)) {
-            break;
-        }
-        site = nmr_site_at(analysis, instruction->flow == NMR_FLOW_JUMP
-                                         ? instruction->target - analysis->nmethod->info.address
-                                         : nmr_site_end(site));
-    }
-    return true;
 }
 
 nmr_replay *nmr_replay_from(nmr_replay *replay, const char *from, nmr_error *error) {

@@ -57,6 +57,14 @@ static void a_run_starts_at_an_offset_or_address_with_the_registers_given(void *
     }
 }
 
+static void the_first_start_lies_past_a_branch_whose_compare_is_missing(void **state) {
+    (void)state;
+    write_text("branch.txt", ROW(07) "je 0x00007f0000001060\n" MIDDLE);
+    const reply got = NMREPLAY("run", "branch.txt", "--sig", "()I", "--from", "first", "--set",
+                               "esi=1", "--set", "[4]=2");
+    assert_contains(got.out, "returned 3");
+}
+
 static void registers_that_are_not_given_are_listed_and_saved(void **state) {
     (void)state;
     write_text("middle.txt", MIDDLE);
@@ -105,6 +113,7 @@ int main(void) {
         cmocka_unit_test(what_is_there_runs_and_what_is_missing_is_unsupported),
         cmocka_unit_test(a_listing_with_no_entry_asks_where_to_start),
         cmocka_unit_test(a_run_starts_at_an_offset_or_address_with_the_registers_given),
+        cmocka_unit_test(the_first_start_lies_past_a_branch_whose_compare_is_missing),
         cmocka_unit_test(registers_that_are_not_given_are_listed_and_saved),
         cmocka_unit_test(a_compressed_reference_is_told_from_its_use),
         cmocka_unit_test(a_script_starts_inside_the_code_too),
