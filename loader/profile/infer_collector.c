@@ -231,6 +231,44 @@ static void name_leaf(const nmr_profile *profile, nmr_analysis *analysis, nmr_si
     }
 }
 
+static void infer_buffer(nmr_profile *profile, const nmr_analysis *analysis, const nmr_block *block,
+                         nmr_vm_key key, int64_t index) {
+    for (uint32_t i = block->first; i <= block->last; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (site->loaded != 0 && nmr_site_in_thread(analysis, site) &&
+            site->memory->size == NMR_WORD && site->address.offset != index) {
+            nmr_infer_at(profile, key, site->address.offset, site);
+        }
+    }
+}
+
+/* A barrier that lacks its store to the queue still tests the index before it calls its leaf. */
+static void infer_queue_from_leaf(nmr_profile *profile, const nmr_analysis *analysis,
+                                  const nmr_site *site) {
+    if (site->stub == NULL || site->stub->linkage != NMR_LINKAGE_LEAF ||
+        (site->stub->kind != NMR_STUB_SATB_LOG && site->stub->kind != NMR_STUB_CARD_LOG)) {
+        return;
+    }
+    const bool logs_card = site->stub->kind == NMR_STUB_CARD_LOG;
+    const nmr_vm_key index_key = logs_card ? NMR_VM_CARD_INDEX : NMR_VM_SATB_INDEX;
+    const nmr_vm_key buffer_key = logs_card ? NMR_VM_CARD_BUFFER : NMR_VM_SATB_BUFFER;
+    const nmr_site *guard = nmr_block_guard(analysis, site->block);
+    int64_t index = 0;
+    if (guard == NULL || !thread_field(analysis, guard->operands[0], NMR_WORD, &index)) {
+        return;
+    }
+    const nmr_block *test = &analysis->blocks.items[guard->block];
+    const nmr_site *load = nmr_def_load(analysis, nmr_def_strip(analysis, guard->operands[0]));
+    nmr_infer_at(profile, index_key, index, guard);
+    for (size_t i = 0; i < test->successors.count; i++) {
+        infer_buffer(profile, analysis, &analysis->blocks.items[test->successors.items[i].block],
+                     buffer_key, index);
+    }
+    if (load != NULL) {
+        infer_buffer(profile, analysis, &analysis->blocks.items[load->block], buffer_key, index);
+    }
+}
+
 /* In code with G1 or SATB barriers, the marking flag is the thread byte that is tested. */
 static void infer_marking_flag(nmr_profile *profile, const nmr_analysis *analysis,
                                const nmr_site *site) {
@@ -257,6 +295,7 @@ void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         nmr_site *site = &analysis->sites.items[i];
         name_leaf(profile, analysis, site);
+        infer_queue_from_leaf(profile, analysis, site);
         logs |= site->stub != NULL && site->stub->kind == NMR_STUB_SATB_LOG;
     }
     for (size_t i = 0; logs && i < analysis->sites.count; i++) {

@@ -397,6 +397,8 @@ static void the_g1_setter_runs_as_it_is_edited(void **state) {
     const nmr_case input = {.args = ARGS("{o={}}", "null"), .state.marking = true};
     (void)state;
     assert_contains(run_case(read_one(text), input, BLOCKS), "return B1 B11 B12 B13 B3 B4 B10");
+    const char *unlogged = replaced(text, "213 movq [R11 + #-8 + R10], RDI # ptr ", "");
+    assert_contains(run_case(read_one(unlogged), input, BLOCKS), "return B1 B11 B12 B13 B3");
     const char *unguarded = replaced(text, "03a jne B11 P=0.001000 C=-1.000000 ", "");
     assert_contains(run_case(read_one(unguarded), input, BLOCKS), "return B1 B2 B3 B4 B10");
 }
