@@ -151,6 +151,7 @@ static bool (*const MODELS[NMR_STUB_KIND_COUNT])(nmr_run *run) = {
     [NMR_STUB_FLOATING_REMAINDER] = nmr_floating_remainder,
     [NMR_STUB_COUNTER_OVERFLOW] = carry_on,
     [NMR_STUB_OSR_MIGRATION_END] = carry_on,
+    [NMR_STUB_REGISTER_FINALIZER] = carry_on,
     [NMR_STUB_SUBTYPE_CHECK] = check_subtype,
     [NMR_STUB_STOP] = should_not_reach,
 };

@@ -11,6 +11,7 @@ enum {
     PRIMARY_SUPER_COUNT = 8,
     MAX_KLASS_SIZE = 1 << 20,
     MAX_CHECK_DISTANCE = 4, /* instructions past the end of the block */
+    HAS_FINALIZER = 0x40000000, /* among the access flags */
     NARROW_BITS = 32,
 };
 
@@ -26,7 +27,7 @@ static const klass_layout KLASS_LAYOUTS[] = {
     {.since = 15, .super_check_offset = 20, .secondary_super_cache = 32, .element_klass = 224},
     {.since = 10, .super_check_offset = 16, .secondary_super_cache = 32, .element_klass = 232},
     {.since = 8, .super_check_offset = 12, .secondary_super_cache = 24, .element_klass = 232},
-    {.since = 0, .super_check_offset = 28, .secondary_super_cache = 40, .element_klass = 232},
+    {.since = 0, .super_check_offset = 28, .secondary_super_cache = 40, .element_klass = 224},
 };
 
 static const char OBJECT[] = "java.lang.Object";
@@ -242,6 +243,21 @@ static bool feeds_dispatch(const nmr_run *run) {
     return call != NULL && call->memory != NULL && call->address.root == run->site->loaded;
 }
 
+/* Object's constructor tests this flag of its receiver's class. */
+static bool tests_for_finalizer(const nmr_run *run) {
+    const nmr_block *block = &run->analysis->blocks.items[run->site->block];
+    for (const nmr_site *site = run->site; site <= &run->analysis->sites.items[block->last];
+         site++) {
+        if (site->instruction.mnemonic == ZYDIS_MNEMONIC_TEST &&
+            site->operands[0] == run->site->loaded &&
+            site->instruction.operands[1].kind == NMR_OPERAND_IMMEDIATE &&
+            site->instruction.operands[1].value == HAS_FINALIZER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool nmr_read_class(nmr_run *run, const nmr_class *klass, const nmr_access *access) {
     const nmr_image *image = run->image;
     const uint64_t offset = access->address - klass->address;
@@ -256,6 +272,9 @@ bool nmr_read_class(nmr_run *run, const nmr_class *klass, const nmr_access *acce
                (image->layout.klass_size == 0 ? klass->narrow << NMR_COMPACT_KLASS_SHIFT : 0);
     } else if (feeds_dispatch(run)) {
         word = image->spare;
+    } else if (tests_for_finalizer(run)) {
+        nmr_heap_note_invention(&run->heap,
+                                nmr_arena_format(run->arena, "%s has a finalizer", name), "false");
     } else if (access->size == 1 && shape != NULL && shape->constants.count == 1 &&
                shape->constants.items[0] != 0) {
         word = (uint64_t)shape->constants.items[0];

@@ -131,6 +131,16 @@ static uint64_t leaf_target(const nmr_analysis *analysis, const nmr_site *call) 
                : 0;
 }
 
+/* Before JDK 9 the Math intrinsics use the x87, and fall back on functions in libjvm. */
+static bool uses_x87(const nmr_analysis *analysis) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        if (analysis->sites.items[i].instruction.mnemonic == ZYDIS_MNEMONIC_FLD) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /*
  * The Math intrinsics are generated stubs, so a function in libjvm with a floating-point result is
  * a remainder, unless those intrinsics were turned off. A bytecode note, where there is one, must
@@ -151,7 +161,7 @@ static const char *guess_remainder(const nmr_analysis *analysis, const nmr_site 
     if (*noted) {
         return bytecode.data[0] == 'f' ? "frem" : "drem";
     }
-    const nmr_type type = operand_type(analysis, call);
+    const nmr_type type = uses_x87(analysis) ? NMR_TYPE_UNKNOWN : operand_type(analysis, call);
     return type == NMR_TYPE_FLOAT ? "frem" : type == NMR_TYPE_DOUBLE ? "drem" : NULL;
 }
 

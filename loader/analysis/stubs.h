@@ -34,6 +34,7 @@ typedef enum nmr_stub_kind {
     NMR_STUB_FLOATING_REMAINDER, /* of xmm0 by xmm1 */
     NMR_STUB_COUNTER_OVERFLOW,
     NMR_STUB_OSR_MIGRATION_END, /* frees the buffer of an OSR entry */
+    NMR_STUB_REGISTER_FINALIZER,
     NMR_STUB_SUBTYPE_CHECK,
     NMR_STUB_STOP, /* ShouldNotReachHere */
     NMR_STUB_KIND_COUNT,

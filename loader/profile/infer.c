@@ -125,5 +125,9 @@ void nmr_infer_profile(nmr_profile *profile, nmr_analysis *analysis) {
     infer_jdk(profile, analysis);
     infer_trap_numbering(profile, analysis);
     nmr_infer_headers(profile, analysis);
-    nmr_infer_oops(profile, analysis);
+    if (profile->value[NMR_VM_JDK] < NMR_FIRST_JDK_WITH_METASPACE) {
+        nmr_infer_permgen_classes(profile, analysis);
+    } else {
+        nmr_infer_oops(profile, analysis);
+    }
 }

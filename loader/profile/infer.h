@@ -30,6 +30,7 @@ void nmr_infer_thread(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis);
 void nmr_infer_headers(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_oops(nmr_profile *profile, const nmr_analysis *analysis);
+void nmr_infer_permgen_classes(nmr_profile *profile, const nmr_analysis *analysis);
 
 /* nmr_profile_infer, with an instruction as the evidence. */
 void nmr_infer_at(nmr_profile *profile, nmr_vm_key key, int64_t value, const nmr_site *site);

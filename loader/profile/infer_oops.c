@@ -1,4 +1,6 @@
 /* Finds whether references are compressed, and their shift and base. */
+#include <string.h>
+
 #include "loader/profile/infer.h"
 
 enum {
@@ -8,6 +10,7 @@ enum {
 };
 
 #define SPARE_HEAP_BASE INT64_C(0x1000000000)
+#define HALF_OF_SHIFTED_SPAN (UINT64_C(1) << (NARROW_BITS + USUAL_OOP_SHIFT - 1))
 
 /* Whether a value comes from a reference that was loaded in its compressed form. */
 static bool from_narrow_load(const nmr_profile *profile, const nmr_analysis *analysis,
@@ -158,4 +161,73 @@ void nmr_infer_oops(nmr_profile *profile, const nmr_analysis *analysis) {
     if (profile->value[NMR_VM_COMPRESSED_OOPS]) {
         infer_base(profile, analysis);
     }
+}
+
+static const char *class_constant(const nmr_site *site, uint32_t size) {
+    return site->relocation != NULL && site->relocation->kind == NMR_RELOCATION_CLASS &&
+                   site->instruction.operands[1].kind == NMR_OPERAND_IMMEDIATE &&
+                   site->instruction.operands[0].size == size
+               ? site->relocation->name
+               : NULL;
+}
+
+/* An allocation has its class in both forms, which gives the encoding. */
+static void infer_from_class(nmr_profile *profile, const nmr_analysis *analysis,
+                             const nmr_site *whole) {
+    const uint64_t address = (uint64_t)whole->instruction.operands[1].value;
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        const char *name = class_constant(site, sizeof(uint32_t));
+        if (name != NULL && strcmp(name, whole->relocation->name) == 0) {
+            const uint64_t narrow = (uint32_t)site->instruction.operands[1].value;
+            const int64_t shift = narrow == address ? 0 : USUAL_OOP_SHIFT;
+            infer_narrow(profile, shift, site);
+            nmr_infer_at(profile, NMR_VM_OOP_BASE, (int64_t)(address - (narrow << shift)), site);
+        }
+    }
+}
+
+/* Any encoding will do that can hold the class. */
+static void infer_from_class_address(nmr_profile *profile, const nmr_site *site) {
+    const uint64_t address = (uint64_t)site->instruction.operands[1].value;
+    if (class_constant(site, NMR_WORD) == NULL || address >> NARROW_BITS == 0) {
+        return;
+    }
+    nmr_infer_at(profile, NMR_VM_OOP_SHIFT, USUAL_OOP_SHIFT, site);
+    if (address >> (NARROW_BITS + USUAL_OOP_SHIFT) != 0) {
+        nmr_infer_at(profile, NMR_VM_OOP_BASE,
+                     (int64_t)((address - HALF_OF_SHIFTED_SPAN) & ~UINT64_C(0xffff)), site);
+    }
+}
+
+static void copy_setting(nmr_profile *profile, nmr_vm_key to, nmr_vm_key from) {
+    if (profile->source[to] != NMR_SOURCE_GIVEN) {
+        profile->source[to] = NMR_SOURCE_DEFAULT;
+        nmr_profile_infer(profile, to, profile->value[from], "classes are objects before JDK 8");
+    }
+}
+
+/* Before JDK 8 a class is an object, so class pointers and references have one encoding. */
+void nmr_infer_permgen_classes(nmr_profile *profile, const nmr_analysis *analysis) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        if (!nmr_profile_knows(profile, NMR_VM_OOP_BASE) &&
+            class_constant(&analysis->sites.items[i], NMR_WORD) != NULL) {
+            infer_from_class(profile, analysis, &analysis->sites.items[i]);
+        }
+    }
+    if (nmr_profile_knows(profile, NMR_VM_COMPRESSED_CLASS_POINTERS)) {
+        nmr_profile_infer(profile, NMR_VM_COMPRESSED_OOPS,
+                          profile->value[NMR_VM_COMPRESSED_CLASS_POINTERS], "the class word");
+    }
+    if (nmr_profile_knows(profile, NMR_VM_KLASS_SHIFT)) {
+        nmr_profile_infer(profile, NMR_VM_OOP_SHIFT, profile->value[NMR_VM_KLASS_SHIFT],
+                          "the class word");
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        infer_from_class_address(profile, &analysis->sites.items[i]);
+    }
+    nmr_infer_oops(profile, analysis);
+    copy_setting(profile, NMR_VM_COMPRESSED_CLASS_POINTERS, NMR_VM_COMPRESSED_OOPS);
+    copy_setting(profile, NMR_VM_KLASS_BASE, NMR_VM_OOP_BASE);
+    copy_setting(profile, NMR_VM_KLASS_SHIFT, NMR_VM_OOP_SHIFT);
 }

@@ -65,6 +65,7 @@ typedef enum nmr_gc {
 
 enum {
     NMR_THREAD_SIZE = 0x4000,                /* more than any JavaThread */
+    NMR_FIRST_JDK_WITH_METASPACE = 8,
     NMR_FIRST_JDK_WITH_REFERENCES_LAST = 15, /* among the fields of an object */
     NMR_FIRST_JDK_WITH_COMPACT_HEADERS = 24,
     NMR_COMPACT_KLASS_SHIFT = 42, /* in the mark word */

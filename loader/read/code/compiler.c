@@ -114,8 +114,17 @@ static bool by_handler(const nmr_draft *draft) {
            first.flow == NMR_FLOW_JUMP && decide(draft->nmethod, NMR_COMPILER_C2, 4);
 }
 
+/* Only C1 pushes its own address to deoptimise; the others call the next instruction. */
+static bool by_deopt_handler(const nmr_draft *draft) {
+    nmr_instruction first;
+    return nmr_draft_instruction(draft, draft->nmethod->deopt_handler, &first) &&
+           first.mnemonic == ZYDIS_MNEMONIC_MOV &&
+           (uint64_t)first.operands[1].value == first.address &&
+           decide(draft->nmethod, NMR_COMPILER_C1, unprofiled_tier(draft->nmethod));
+}
+
 void nmr_find_compiler(nmr_draft *draft) {
     if (draft->nmethod->info.compiler == NMR_COMPILER_UNKNOWN) {
-        (void)(by_names(draft->nmethod) || by_main_code(draft) || by_handler(draft));
+        (void)(by_names(draft->nmethod) || by_main_code(draft) || by_handler(draft) || by_deopt_handler(draft));
     }
 }

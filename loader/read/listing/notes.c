@@ -51,6 +51,11 @@ static bool read_constant(nmr_draft *draft, nmr_text text, nmr_relocation *reloc
     }
     text.length--;
     draft->clues |= nmr_text_equals(text, "nullptr") ? NMR_CLUE_NULLPTR : 0;
+    /* Before JDK 8, classes, methods and their profiles are objects in the permanent generation. */
+    if (nmr_parse_klass(arena, text) != NULL || nmr_text_starts_with(text, "{method}") ||
+        nmr_text_starts_with(text, "method data for ")) {
+        relocation->kind = NMR_RELOCATION_METADATA;
+    }
     if (relocation->kind == NMR_RELOCATION_OOP) {
         if (!nmr_parse_oop(arena, text, &relocation->oop)) {
             relocation->oop.class_name = "java.lang.Object";
