@@ -245,13 +245,13 @@ static bool feeds_dispatch(const nmr_run *run) {
 
 /* Object's constructor tests this flag of its receiver's class. */
 static bool tests_for_finalizer(const nmr_run *run) {
+    int64_t mask = 0;
     const nmr_block *block = &run->analysis->blocks.items[run->site->block];
     for (const nmr_site *site = run->site; site <= &run->analysis->sites.items[block->last];
          site++) {
         if (site->instruction.mnemonic == ZYDIS_MNEMONIC_TEST &&
             site->operands[0] == run->site->loaded &&
-            site->instruction.operands[1].kind == NMR_OPERAND_IMMEDIATE &&
-            site->instruction.operands[1].value == HAS_FINALIZER) {
+            nmr_def_constant(run->analysis, site->operands[1], &mask) && mask == HAS_FINALIZER) {
             return true;
         }
     }

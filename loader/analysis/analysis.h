@@ -219,6 +219,9 @@ bool nmr_site_reachable(const nmr_analysis *analysis, const nmr_site *site);
 /* Whether it is an integer cmp or test. */
 bool nmr_site_compares(const nmr_site *site);
 
+/* JDK 8 and 11 borrow r12 to expand a class pointer, and then set it to the heap base again. */
+bool nmr_site_restores_heap_base(const nmr_analysis *analysis, const nmr_site *site);
+
 /* The cell of a location, where a stack location counts from rsp at `depth`; or NMR_NONE. */
 uint32_t nmr_cell_of(const nmr_analysis *analysis, nmr_location location, int32_t depth);
 

@@ -164,6 +164,9 @@ static nmr_def arithmetic(const builder *build, const nmr_site *site) {
 static uint32_t compute(builder *build, const nmr_site *site) {
     const nmr_instruction *instruction = &site->instruction;
     const nmr_operand *target = &instruction->operands[0];
+    if (nmr_site_restores_heap_base(build->analysis, site)) {
+        return build->analysis->entry_defs[NMR_HEAP_BASE_REGISTER];
+    }
     if (nmr_zeroes_register(instruction)) {
         return add_def(build, (nmr_def){.op = NMR_DEF_CONSTANT, .size = NMR_WORD});
     }

@@ -196,3 +196,21 @@ bool nmr_block_dominates(const nmr_analysis *analysis, uint32_t dominator, uint3
     }
     return block == dominator;
 }
+
+static bool loads_heap_base_register(const nmr_instruction *instruction) {
+    return instruction->gprs_written == 1U << NMR_HEAP_BASE_REGISTER &&
+           (instruction->mnemonic == ZYDIS_MNEMONIC_XOR ||
+            (instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
+             instruction->operands[1].kind == NMR_OPERAND_IMMEDIATE));
+}
+
+bool nmr_site_restores_heap_base(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_site *first = analysis->sites.items;
+    if (site < first + 2 || !loads_heap_base_register(&site->instruction)) {
+        return false;
+    }
+    const nmr_site *use = site[-1].instruction.mnemonic == ZYDIS_MNEMONIC_SHR ? site - 2 : site - 1;
+    return use > first && (use->instruction.gprs_read >> NMR_HEAP_BASE_REGISTER & 1) != 0 &&
+           use[-1].instruction.mnemonic == ZYDIS_MNEMONIC_MOV &&
+           loads_heap_base_register(&use[-1].instruction);
+}

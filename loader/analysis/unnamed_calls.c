@@ -8,7 +8,7 @@
 #include "loader/analysis/passes.h"
 
 enum {
-    MAX_STUB_LENGTH = 6,  /* instructions of a slow path before its call */
+    MAX_STUB_LENGTH = 10,  /* instructions of a slow path before its call */
     MAX_GUARD_LENGTH = 8, /* from a barrier's test to its branch */
     MAX_SPILLS = 24,      /* from the test of a divisor to the call */
     MAX_C2_DIMENSIONS = 5,
@@ -321,7 +321,8 @@ static void trace_approach(const nmr_analysis *analysis, const uint32_t *branche
     for (int i = 0; site != NULL && i <= (c1 ? MAX_STUB_LENGTH : MAX_SPILLS); i++) {
         const uint32_t source = branches[site - analysis->sites.items];
         const nmr_site *branch = source != 0 ? &analysis->sites.items[source - 1] : NULL;
-        if (branch != NULL && call->branch == NULL) {
+        const bool skips_null = c1 && branch != NULL && site - branch == 2; /* in a decode */
+        if (branch != NULL && call->branch == NULL && !skips_null) {
             const bool out_of_range =
                 is(branch, ZYDIS_MNEMONIC_JNB) || is(branch, ZYDIS_MNEMONIC_JBE);
             call->branch = branch;

@@ -28,6 +28,8 @@ static const idiom IDIOMS[] = {
     {"andpd", .constant = {"the mask for a double's abs", 8, LONG_SIGN - 1}},
     {"xorps", .constant = {"the mask that negates a float", 4, INT_SIGN}},
     {"xorpd", .constant = {"the mask that negates a double", 8, LONG_SIGN}},
+    {"comiss", .constant = {"the zero that an overflowed float is compared with", 4, 0}},
+    {"comisd", .constant = {"the zero that an overflowed double is compared with", 8, 0}},
     {"cmp", .compared_with = "cvtts*2si",
      .constant = {"a conversion's mark of overflow", 8, LONG_SIGN}},
     {"movdq*", {"pcmp*d"}, "cvt*2dq", {"a conversion's mark of overflow", 4, INT_SIGN}},

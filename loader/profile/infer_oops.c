@@ -99,6 +99,16 @@ static bool uses_heap_base(const nmr_analysis *analysis, const nmr_site *site) {
            site->operands[1] != 0;
 }
 
+static void infer_from_restored_base(nmr_profile *profile, const nmr_analysis *analysis,
+                                     const nmr_site *site) {
+    const nmr_operand *base = &site->instruction.operands[1];
+    if (nmr_site_restores_heap_base(analysis, site)) {
+        nmr_infer_at(profile, NMR_VM_COMPRESSED_OOPS, true, site);
+        nmr_infer_at(profile, NMR_VM_OOP_BASE,
+                     base->kind == NMR_OPERAND_IMMEDIATE ? base->value : 0, site);
+    }
+}
+
 /* Any base will do, so long as the constant objects can be compressed with it. */
 static void infer_base(nmr_profile *profile, const nmr_analysis *analysis) {
     const nmr_site *based = NULL;
@@ -138,6 +148,7 @@ void nmr_infer_oops(nmr_profile *profile, const nmr_analysis *analysis) {
         nmr_profile_infer(profile, NMR_VM_COMPRESSED_OOPS, false, "the collector");
     }
     for (size_t i = 0; i < analysis->sites.count; i++) {
+        infer_from_restored_base(profile, analysis, &analysis->sites.items[i]);
         infer_shift(profile, analysis, &analysis->sites.items[i], NMR_HOLDS_REFERENCE);
         infer_from_elements(profile, analysis, &analysis->sites.items[i]);
     }

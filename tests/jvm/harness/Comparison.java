@@ -8,11 +8,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
 /** Compares one replay with the JVM: its trap with the log's, and anything else with -Xint. */
 final class Comparison {
     private static final Map<String, Integer> BITS = Map.of("boolean", 8, "byte", 8, "char", 16,
             "short", 16, "int", 32, "float", 32, "long", 64, "double", 64);
+
+    private static final Pattern X87_REFUSAL = Pattern.compile("the instruction fi?ld");
 
     private static final class Difference extends Exception {
         private static final long serialVersionUID = 1;
@@ -53,6 +56,11 @@ final class Comparison {
                 || trial.recording().dump().omitsConstants(trial.compileId());
         if (lacksData && run.get("outcome").text().equals("unsupported")
                 && run.get("message").text().contains("`capture` will have it")) {
+            return;
+        }
+        // Old JDKs convert longs and take remainders on the x87, and a replay must stop there.
+        if (trial.recording().dump().usesX87(trial.compileId())
+                && X87_REFUSAL.matcher(run.get("message").text()).lookingAt()) {
             return;
         }
         Trap trap = trial.recording().trap(trial.input());

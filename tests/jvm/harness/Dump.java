@@ -48,6 +48,10 @@ record Dump(Path path, Map<Integer, String> listings) {
                 && listings.get(id).contains("Decoding CodeBlob");
     }
 
+    boolean usesX87(int id) {
+        return listings.get(id).contains(": fld") || listings.get(id).contains(": fild");
+    }
+
     Set<String> fieldNames(int id) {
         return FIELD_NOTE.matcher(listings.get(id)).results().map(note -> note.group(1))
                 .collect(Collectors.toSet());

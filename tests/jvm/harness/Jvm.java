@@ -66,12 +66,12 @@ final class Jvm {
     }
 
     /** How each input ends under -Xint, by its key. */
-    Json interpret() {
+    Json interpret(boolean sampled) {
         Path endings = work.resolve("interpreted.json");
         try {
             Launch.run(command(List.of("-Xint", InterpretedRun.class.getName(), classes.toString(),
-                    endings.toString(), needs(need -> true))), work.resolve("interpreted.txt"))
-                    .require();
+                    endings.toString(), needs(need -> true), Boolean.toString(sampled))),
+                    work.resolve("interpreted.txt")).require();
             return Json.parse(Files.readString(endings));
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);

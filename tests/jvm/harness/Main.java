@@ -41,7 +41,9 @@ final class Main {
         this.jdk = jdk;
         subjects = Subject.all(classes);
         jvm = new Jvm(jdk, classes, work);
-        replayer = new Replayer(nmreplay, driver, CompletableFuture.supplyAsync(jvm::interpret));
+        boolean sampled = !jdk.needsPlugin() || LONG || !WANTED.isEmpty();
+        replayer = new Replayer(nmreplay, driver,
+                CompletableFuture.supplyAsync(() -> jvm.interpret(sampled)));
     }
 
     public static void main(String[] args) throws Exception {
@@ -147,6 +149,7 @@ final class Main {
         Vectorisation vectorisation = new Vectorisation();
         reportByClass(report, name, trials, replayer.throughLibrary(trials, vectorisation));
         if (trials.get(0).recording().configuration().compiler() == Configuration.Compiler.C2
+                && !jdk.needsPlugin()
                 && trials.stream().anyMatch(trial -> trial.subject().isSampled())) {
             report.add(name + "replays run packed loops between scalar ones: " + vectorisation,
                     vectorisation.missingTypes());
@@ -191,7 +194,8 @@ final class Main {
     private List<Replayer.Failure> sampleCommand(List<Trial> trials) throws IOException {
         List<Trial> sample = new ArrayList<>(trials);
         sample.removeIf(trial -> !Replayer.needsOnlyArguments(trial)
-                || trial.recording().dump().omitsConstants(trial.compileId()));
+                || trial.recording().dump().omitsConstants(trial.compileId())
+                || trial.recording().dump().usesX87(trial.compileId()));
         Collections.shuffle(sample, new Random(seed));
         List<Replayer.Failure> failures = new ArrayList<>();
         for (Trial trial : sample.subList(0, SAMPLED_COMMANDS)) {
