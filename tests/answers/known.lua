@@ -102,3 +102,24 @@ test("Valhalla's code makes a value object", function()
   local run = load("21-jdk25-console-crash-machcode.txt"):run()
   expect(run, { outcome = "return", value = nmr.matches("ShortMaxVector{") })
 end)
+
+for _, file in ipairs { WINDOWS_8, "08-jdk8-mac-stdout.s" } do
+  test("JDK 8's String.hashCode hashes a char[] and caches the result in " .. file, function()
+    local hash_code = nmr.load(nmr.defines.dumps .. "/" .. file,
+      { index = file == WINDOWS_8 and 1 or 0 })
+    local run = hash_code:run('"hello"')
+    local stored = {}
+    for _, event in ipairs(run:events("store")) do
+      if event.space == "heap" then
+        table.insert(stored, event.value)
+      end
+    end
+    expect(run.value, "99162322")
+    expect(stored, { 99162322 })
+  end)
+end
+
+test("a call with no name is lrem by its bytecode", function()
+  local hash_code = load("11-jdk8-intel-c1-lrem.asm", "LongPoint6::hashCode")
+  expect(hash_code:run("{v=10000000000}").value, "531591290")
+end)

@@ -17,11 +17,6 @@ typedef struct listener {
     void *print_stream;
 } listener;
 
-void *decode_instructions_virtual(uintptr_t start, uintptr_t end, const uint8_t *bytes,
-                                  uintptr_t length, event_callback *event, void *event_stream,
-                                  printf_callback *print, void *print_stream, const char *options,
-                                  int newline);
-
 static void *tell(const listener *jvm, const char *event, uint64_t argument) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the interface passes addresses so. */
     return jvm->event(jvm->event_stream, event, (void *)(uintptr_t)argument);
@@ -84,4 +79,13 @@ void *decode_instructions_virtual(uintptr_t start, uintptr_t end, const uint8_t 
     const uint64_t reached = print_all(&jvm, capstone, bytes, start, end, newline != 0);
     cs_close(&capstone);
     return (void *)(bytes + (reached - start));
+}
+
+/* JDK 7's form. */
+void *decode_instructions(const uint8_t *start, const uint8_t *end, event_callback *event,
+                          void *event_stream, printf_callback *print, void *print_stream,
+                          const char *options) {
+    return decode_instructions_virtual((uintptr_t)start, (uintptr_t)end, start,
+                                       (uintptr_t)(end - start), event, event_stream, print,
+                                       print_stream, options, true);
 }
