@@ -10,7 +10,7 @@
 enum {
     PRIMARY_SUPER_COUNT = 8,
     MAX_KLASS_SIZE = 1 << 20,
-    MAX_CHECK_DISTANCE = 4, /* instructions past the end of the block */
+    MAX_CHECK_DISTANCE = 4,     /* instructions past the end of the block */
     HAS_FINALIZER = 0x40000000, /* among the access flags */
     NARROW_BITS = 32,
 };

@@ -81,6 +81,47 @@ static bool only_rethrows(const nmr_analysis *analysis, const nmr_block *block) 
     return true;
 }
 
+/* The load with which a handler of C1's takes the exception from a field that it then clears. */
+static bool takes_exception(const nmr_analysis *analysis, size_t index) {
+    const nmr_instruction *load = &analysis->sites.items[index].instruction;
+    const nmr_operand *field = &load->operands[1];
+    if (load->mnemonic != ZYDIS_MNEMONIC_MOV || field->kind != NMR_OPERAND_MEMORY ||
+        load->operands[0].reg != NMR_RAX || field->size != NMR_WORD || field->base == NMR_RSP) {
+        return false;
+    }
+    for (size_t i = index + 1; i <= index + 2 && i < analysis->sites.count; i++) {
+        const nmr_operand *store = nmr_memory_operand(&analysis->sites.items[i].instruction);
+        if (store != NULL && store->written && store->base == field->base &&
+            store->value == field->value) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* C1's last handler only unwinds. Any other would use the same field of the thread. */
+static bool only_unwinds(const nmr_analysis *analysis) {
+    const nmr_site *sites = analysis->sites.items;
+    size_t at = analysis->sites.count;
+    while (at > 0 && (sites[at - 1].stub == NULL || sites[at - 1].stub->kind != NMR_STUB_UNWIND)) {
+        at--;
+    }
+    while (at > 0 && !takes_exception(analysis, at - 1)) {
+        at--;
+    }
+    if (at == 0 || nmr_site_reachable(analysis, &sites[at - 1])) {
+        return false;
+    }
+    const int64_t field = sites[at - 1].instruction.operands[1].value;
+    for (size_t i = 0; i + 1 < at; i++) {
+        const nmr_operand *memory = nmr_memory_operand(&sites[i].instruction);
+        if (memory != NULL && memory->base == NMR_THREAD_REGISTER && memory->value == field) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /*
  * C1 has a handler table only for a method that catches. C2 has one for every call, so there the
  * handlers themselves are looked at: they are the blocks that no edge reaches.
@@ -92,7 +133,8 @@ static bool may_catch(const nmr_analysis *analysis) {
         return false;
     }
     if (nmethod->info.compiler == NMR_COMPILER_C1) {
-        return true;
+        return nmethod->gaps.handler_table == NMR_PRESENCE_YES || !nmethod->info.complete ||
+               !only_unwinds(analysis);
     }
     for (size_t i = 0; i < analysis->blocks.count; i++) {
         const nmr_block *block = &analysis->blocks.items[i];

@@ -111,7 +111,10 @@ static const nmr_stub STUBS[] = {
      .arguments = 1},
     {.name = "monitorenter*", .compiler = NMR_COMPILER_C1, .linkage = NMR_LINKAGE_C1},
     {.name = "monitorexit*", .compiler = NMR_COMPILER_C1, .linkage = NMR_LINKAGE_C1},
-    {.name = "register_finalizer", .compiler = NMR_COMPILER_C1, .kind = NMR_STUB_REGISTER_FINALIZER, .linkage = NMR_LINKAGE_C1},
+    {.name = "register_finalizer",
+     .compiler = NMR_COMPILER_C1,
+     .kind = NMR_STUB_REGISTER_FINALIZER,
+     .linkage = NMR_LINKAGE_C1},
     {.name = "*_patching", .linkage = NMR_LINKAGE_C1, .never_returns = true},
 
     FIXUP("f2i_fixup", NMR_TYPE_FLOAT, NMR_TYPE_INT),

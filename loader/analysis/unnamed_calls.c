@@ -8,7 +8,7 @@
 #include "loader/analysis/passes.h"
 
 enum {
-    MAX_STUB_LENGTH = 10,  /* instructions of a slow path before its call */
+    MAX_STUB_LENGTH = 10, /* instructions of a slow path before its call */
     MAX_GUARD_LENGTH = 8, /* from a barrier's test to its branch */
     MAX_SPILLS = 24,      /* from the test of a divisor to the call */
     MAX_C2_DIMENSIONS = 5,

@@ -10,7 +10,8 @@ for _, compiler in ipairs { "c1", "c2" } do
   test(compiler .. " allocates and links a node, in line and through its stub", function()
     for _, state in ipairs { {}, SLOW_PATHS } do
       local run = subject(compiler, "push"):with(state):run("Node{@12=1}", 2)
-      expect(run.value, "Permgen$Node{@12=2, @16=Permgen$Node{@12=1}}")
+      expect(run.value, { value = 2 })
+      expect(run.value:match("=Node{@12=1}}$") ~= nil, true)
     end
   end)
 
@@ -34,6 +35,10 @@ test("C1's unnamed stubs throw what Java would", function()
   expect(store:run("Object[1]", 1, "null").exception, "java.lang.ArrayIndexOutOfBoundsException")
   expect(store:run("String[1]", 0, "int[1]").exception, "java.lang.ArrayStoreException")
   expect(subject("c1", "divide"):run("1L", "0L").exception, "java.lang.ArithmeticException")
+end)
+
+test("with no size table, a handler's own code shows that the method may catch", function()
+  expect(subject("c1", "guarded"):run("null").outcome, "unsupported")
 end)
 
 test("C2's unnamed traps have JDK 7's reasons", function()

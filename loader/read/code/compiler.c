@@ -125,6 +125,7 @@ static bool by_deopt_handler(const nmr_draft *draft) {
 
 void nmr_find_compiler(nmr_draft *draft) {
     if (draft->nmethod->info.compiler == NMR_COMPILER_UNKNOWN) {
-        (void)(by_names(draft->nmethod) || by_main_code(draft) || by_handler(draft) || by_deopt_handler(draft));
+        (void)(by_names(draft->nmethod) || by_main_code(draft) || by_handler(draft) ||
+               by_deopt_handler(draft));
     }
 }

@@ -35,6 +35,14 @@ class Permgen {
         return text.charAt(text.length() - 1);
     }
 
+    static int guarded(int[] array) {
+        try {
+            return array.length;
+        } catch (Throwable thrown) {
+            return -1;
+        }
+    }
+
     public static void main(String[] args) {
         Node node = new Node() {};
         for (int i = 0; i < 30000; i++) {
@@ -42,6 +50,7 @@ class Permgen {
             isNode(i % 2 == 0 ? node : i % 3 == 0 ? "text" : args);
             divide(i, 7);
             last("text");
+            guarded(new int[1]);
         }
     }
 }
