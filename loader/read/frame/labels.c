@@ -99,8 +99,8 @@ static void measure(label_resolver *resolver, stretch_row *row) {
     row->is_elastic = find_operand(text, &before, &label, &after);
     if (row->is_elastic) {
         const uint64_t target = resolver->addresses[label];
-        const bool is_near =
-            target == 0 || target - resolver->start + DOUBTFUL_DISTANCE < 2 * DOUBTFUL_DISTANCE;
+        const bool is_near = target == 0 || target - resolver->start + DOUBTFUL_DISTANCE <
+                                                UINT64_C(2) * DOUBTFUL_DISTANCE;
         text = with_target(&resolver->scratch, before, is_near ? resolver->start : target, after);
     }
     row->is_elastic |= nmr_contains(text, "nop") || nmr_contains(text, "xchg");
@@ -115,7 +115,7 @@ static void measure(label_resolver *resolver, stretch_row *row) {
 /* Chooses a length for each row, so that together they make `gap`. */
 static bool fit(const label_resolver *resolver, uint64_t gap, uint32_t *chosen) {
     uint8_t costs[LONGEST_STRETCH + 1][LONGEST_GAP + 1];
-    uint8_t steps[LONGEST_STRETCH + 1][LONGEST_GAP + 1];
+    uint8_t steps[LONGEST_STRETCH + 1][LONGEST_GAP + 1] = {0};
     if (gap > LONGEST_GAP) {
         return false;
     }
