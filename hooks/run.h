@@ -57,12 +57,12 @@ struct nmr_run {
     nmr_arena *arena;
     nmr_arena text; /* what observers are given; reset after each event */
     nmr_run_request request;
-    uint32_t observed; /* the kinds of event that anyone wants */
+    uint32_t observed;   /* the kinds of event that anyone wants */
+    uint32_t max_locals; /* of an OSR entry */
     nmr_error *error;
     bool failed;
     nmr_heap heap;
     NMR_ARRAY(nmr_run_argument) arguments; /* or the locals of an OSR entry */
-    uint32_t max_locals;
 
     const nmr_site *site;       /* the latest instruction that a hook saw */
     const nmr_event *event;     /* being delivered */
