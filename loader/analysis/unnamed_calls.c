@@ -47,9 +47,9 @@ typedef struct recogniser {
     nmr_compiler compiler; /* NMR_COMPILER_UNKNOWN: any */
     uint32_t with;
     uint32_t without;
+    bool guess;            /* the shape leaves a doubt, so a run lists the callee as invented */
     const char *bytecodes; /* with a space after each; NULL for any */
     bool (*fits)(const nmr_analysis *analysis, const call_shape *call);
-    bool guess; /* the shape leaves a doubt, so a run lists the callee as invented */
 } recogniser;
 
 /* NULL beyond either end of the code. */
@@ -229,10 +229,10 @@ MAKES_DIMENSIONS(5)
 #define ELEMENT_ACCESSES                                       \
     "baload caload saload iaload laload faload daload aaload " \
     "bastore castore sastore iastore lastore fastore dastore aastore "
-#define MULTI_ARRAY(count)                                                                  \
-    {                                                                                       \
-        "multianewarray" #count, C2, SAFEPOINT | ARRAY_CLASS, TLAB_FULL, "multianewarray ", \
-            makes_##count, .guess = true                                                    \
+#define MULTI_ARRAY(count)                                                       \
+    {                                                                            \
+        "multianewarray" #count, C2, SAFEPOINT | ARRAY_CLASS, TLAB_FULL,         \
+            .bytecodes = "multianewarray ", .fits = makes_##count, .guess = true \
     }
 
 /*
@@ -258,12 +258,12 @@ static const recogniser RECOGNISERS[] = {
     MULTI_ARRAY(4),
     MULTI_ARRAY(5),
 
-    {"access_field_patching", C1, SAFEPOINT | COMES_BACK, SLOTS, "getfield putfield ",
+    {"access_field_patching", C1, SAFEPOINT | COMES_BACK, SLOTS, .bytecodes = "getfield putfield ",
      .fits = patches},
     {"code_patching", C1, SAFEPOINT | COMES_BACK, SLOTS, .fits = patches},
     {"counter_overflow", C1, .with = SAFEPOINT | COMES_BACK | SLOTS | CONSTANT_SLOT},
     {"monitorenter", C1, .with = SAFEPOINT | COMES_BACK | SLOTS},
-    {"new_instance", C1, SAFEPOINT | COMES_BACK, SLOTS, "new ", .fits = passes_class},
+    {"new_instance", C1, SAFEPOINT | COMES_BACK, SLOTS, .bytecodes = "new ", .fits = passes_class},
     {"new_type_array", C1, SAFEPOINT | COMES_BACK, SLOTS, .bytecodes = "newarray "},
     {"new_object_array", C1, SAFEPOINT | COMES_BACK, SLOTS, .bytecodes = "anewarray "},
     {"new_multi_array", C1, SAFEPOINT, BRANCHED_TO | FAULTED_TO, .bytecodes = "multianewarray "},
@@ -275,8 +275,8 @@ static const recogniser RECOGNISERS[] = {
     {"throw_range_check_failed", C1, SAFEPOINT | CONSTANT_SLOT, .bytecodes = ELEMENT_ACCESSES},
     {"throw_array_store_exception", C1, SAFEPOINT | SLOT_0, .bytecodes = "aastore "},
     {"throw_class_cast_exception", C1, SAFEPOINT | SLOT_0, .bytecodes = "checkcast "},
-    {"throw_index_exception", C1, SAFEPOINT | SLOT_0 | OUT_OF_RANGE, COMES_BACK, "invokevirtual ",
-     .fits = checks_buffer_index},
+    {"throw_index_exception", C1, SAFEPOINT | SLOT_0 | OUT_OF_RANGE, COMES_BACK,
+     .bytecodes = "invokevirtual ", .fits = checks_buffer_index},
     {"throw_div0_exception", C1, SAFEPOINT, SLOTS, .bytecodes = "idiv irem ldiv lrem "},
     /* A predicate that may fault comes with one that branches, so these precede null checks. */
     {"predicate_failed_trap", C1, SAFEPOINT | BRANCHED_TO, SLOTS | COMES_BACK,

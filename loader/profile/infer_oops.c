@@ -38,10 +38,8 @@ static void infer_shift(nmr_profile *profile, const nmr_analysis *analysis, cons
     const bool expands_entry_value = analysis->nmethod->gaps.lacks_entry && site->memory != NULL &&
                                      site->memory->base == NMR_HEAP_BASE_REGISTER &&
                                      site->address.shift > 0;
-    if (expands_entry_value) {
-        infer_narrow(profile, site->address.shift, site);
-    } else if (site->memory != NULL &&
-               from_narrow_load(profile, analysis, site->address.root, wanted)) {
+    if (expands_entry_value ||
+        (site->memory != NULL && from_narrow_load(profile, analysis, site->address.root, wanted))) {
         infer_narrow(profile, site->address.shift, site);
     } else if (result->shift > 0 && from_narrow_load(profile, analysis, result->root, wanted)) {
         infer_narrow(profile, result->shift, site);

@@ -96,7 +96,8 @@ final class CompiledRun {
     static final class Marker {}
 
     private String callAfterMarker(Call call) throws Exception {
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toUri().toURL()}, null)) {
+        URL[] path = {classes.toUri().toURL()};
+        try (URLClassLoader loader = new URLClassLoader(path, null)) {
             loader.loadClass(MARKER);
         }
         call.invoke(1);
