@@ -97,7 +97,7 @@ bool nmr_opto_take_register(const nmr_opto_assembly *assembly, nmr_text *text,
         word.length++;
     }
     nmr_opto_operand found = {.kind = NMR_OPTO_GPR, .reg = NMR_NO_REGISTER};
-    for (uint8_t gpr = 0; gpr < NMR_R8; gpr++) {
+    for (uint8_t gpr = 0; gpr < (uint8_t)NMR_R8; gpr++) {
         found.reg = is_named(word, nmr_gpr_name((nmr_gpr)gpr, sizeof(uint64_t))) ? gpr : found.reg;
     }
     for (size_t i = 0; i < NMR_COUNT(register_aliases); i++) {

@@ -138,7 +138,7 @@ static uint8_t vector_size(nmr_text remark) {
         !nmr_text_take_digits(&rest, 10, &count) || count > ZMM_SIZE || rest.length == 0) {
         return 0;
     }
-    const char *lane = memchr(lanes, rest.data[0], strlen(lanes));
+    const char *lane = memchr(lanes, rest.data[0], NMR_COUNT(lane_sizes));
     count = lane != NULL ? count * lane_sizes[lane - lanes] : 0;
     return count <= ZMM_SIZE ? (uint8_t)count : 0;
 }
