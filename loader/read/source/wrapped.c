@@ -29,10 +29,11 @@ static bool begins_element(nmr_text line) {
     return nmr_text_starts_with(line, "<") && nmr_contains(line, "='");
 }
 
-/* Besides a listing's own lines: an element, a JVM's banner and the title of a hot region. */
+/* Besides a listing's own lines: an element, a signal, a banner, a hot region's title. */
 static bool may_be_wrapped(nmr_text line) {
     return nmr_is_listing_line(line) || nmr_begins_opto_row(line) || begins_element(line) ||
-           nmr_contains(line, " Server VM (") || nmr_contains(line, ", level ");
+           nmr_text_starts_with(line, "siginfo:") || nmr_contains(line, " Server VM (") ||
+           nmr_contains(line, ", level ");
 }
 
 static size_t longest_line(const nmr_batch *batch) {
