@@ -21,15 +21,15 @@ typedef struct resaving resaving;
 
 struct resaving {
     const char *name;
-    resave_layer layer;
     /* One of the two. A line comes without its end, and `number` counts from 1. */
     void (*each_line)(const resaving *how, nmr_buffer *out, nmr_text line, size_t number);
     void (*whole)(const resaving *how, nmr_buffer *out, nmr_text text);
     const char *from;
     const char *to;
     size_t size;
+    resave_layer layer;
     bool moves_lines;
-    bool is_alone; /* is not combined with others of the first four layers */
+    bool is_alone; /* is left out of combinations */
 };
 
 extern const resaving resavings[];

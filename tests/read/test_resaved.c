@@ -147,11 +147,15 @@ static size_t check_combination(sample *dump, uint64_t seed) {
     size_t count = 0;
     for (resave_layer layer = 0; layer < LAYER_COUNT; layer++) {
         const resaving *how = NULL;
-        do {
+        uint64_t highest = 0;
+        for (size_t i = 0; i < resaving_count; i++) {
             seed = nmr_mix(seed + 1);
-            how = &resavings[seed % resaving_count];
-        } while (how->layer != layer);
-        if (!how->is_alone && seed >> 63 != 0) {
+            if (resavings[i].layer == layer && seed > highest) {
+                highest = seed;
+                how = &resavings[i];
+            }
+        }
+        if (how != NULL && !how->is_alone && highest % 2 != 0) {
             steps[count++] = how;
         }
     }

@@ -26,8 +26,8 @@ typedef struct nmr_signs {
     char class_name[512];                 /* the first that is declared */
 } nmr_signs;
 
-/* A watcher for nmr_lines. */
-void nmr_note_signs(void *signs, nmr_text line, uint64_t number);
+/* For nmr_lines, with an nmr_signs as the watcher. */
+void nmr_note_signs(void *watcher, nmr_text line, uint64_t number);
 
 /* Both return false. The first is for clues that nmr_processor_refusal has a refusal for. */
 bool nmr_refuse_processor(const nmr_processor_clues *clues, const char *file, nmr_error *error);

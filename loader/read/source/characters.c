@@ -116,6 +116,9 @@ void nmr_add_decoded(nmr_batch *batch, nmr_text text, uint64_t number) {
     do {
         nmr_text line = nmr_text_head(text, nmr_text_find(text, "\n"));
         text = nmr_text_tail(text, line.length + 1);
+        while (nmr_text_ends_with(line, "\r")) {
+            line.length--;
+        }
         do {
             const nmr_text part = nmr_text_head(line, nmr_text_find(line, "\r"));
             line = nmr_text_tail(line, part.length + 1);

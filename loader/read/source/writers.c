@@ -20,7 +20,7 @@ static bool is_writer(nmr_text line, int64_t *thread) {
 }
 
 static bool opens_listing(nmr_text line) {
-    const char first = line.length > 0 ? line.data[0] : ' ';
+    const int first = line.length > 0 ? line.data[0] : ' ';
     return (first == 'C' && nmr_text_starts_with(line, "Compiled method")) ||
            (first == 'D' && nmr_text_starts_with(line, "Decoding compiled method")) ||
            (first == '<' && (nmr_text_starts_with(line, "<print_n") ||
