@@ -30,6 +30,8 @@ const nmr_option nmr_state_options[] = {
     {.name = "entry-barrier-armed", .help = "the entry barrier calls its stub"},
     {.name = "tlab-full", .help = "every allocation takes its slow stub"},
     {.name = "marking", .help = "concurrent marking is on"},
+    {.name = "evacuating", .help = "Shenandoah or ZGC is moving objects, so load barriers act"},
+    {.name = "gc-at-polls", .help = "a collector moves every object at each safepoint"},
     {.name = "satb-queue-full", .help = "the first SATB entry takes the leaf call"},
     {.name = "card-queue-full", .help = "the first dirty card takes the leaf call"},
     {.name = "cards", .argument = "CARD", .help = "clean (default), dirty or young"},
@@ -56,6 +58,8 @@ static bool read_settings(nmr_case *input, const nmr_invocation *invocation, nmr
     state->entry_barrier_armed |= nmr_option_value(invocation, "entry-barrier-armed") != NULL;
     state->tlab_full |= nmr_option_value(invocation, "tlab-full") != NULL;
     state->marking |= nmr_option_value(invocation, "marking") != NULL;
+    state->evacuating |= nmr_option_value(invocation, "evacuating") != NULL;
+    state->gc_at_polls |= nmr_option_value(invocation, "gc-at-polls") != NULL;
     state->satb_queue_full |= nmr_option_value(invocation, "satb-queue-full") != NULL;
     state->card_queue_full |= nmr_option_value(invocation, "card-queue-full") != NULL;
     unsigned entry = input->entry;

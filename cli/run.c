@@ -8,6 +8,7 @@
 #include "cli/outcome.h"
 #include "cli/subject.h"
 #include "cli/trace.h"
+#include "nmreplay/rules.h"
 
 typedef struct replay_job {
     nmr_invocation *invocation;
@@ -64,8 +65,8 @@ static bool replay(replay_job *job, nmr_error *error) {
         return false;
     }
     const nmr_observer observer = nmr_trace_observer(&job->trace);
-    job->result = nmr_replay_run(job->subject.replay, &job->inputs.input, &observer,
-                                 job->traced ? 1 : 0, error);
+    job->result = nmr_replay_check(job->subject.replay, &job->inputs.input, NMR_ALL_RULES,
+                                   &observer, job->traced ? 1 : 0, error);
     if (job->result != NULL || error->status != NMR_ERROR_INPUT) {
         return job->result != NULL;
     }
@@ -147,7 +148,9 @@ static nmr_exit run_run(nmr_invocation *invocation) {
     if (read_output_options(&job, &error) && nmr_inputs_read(&job.inputs, invocation, &error) &&
         nmr_subject_open(&job.subject, invocation, &error) && replay(&job, &error) &&
         save_case(&job, &error) && (job.as_json ? print_json : print_text)(&job, &error)) {
-        status = nmr_has_finished(job.result) ? NMR_EXIT_DONE : NMR_EXIT_UNFINISHED;
+        status = nmr_result_has_proved_finding(job.result) ? NMR_EXIT_FAILED
+                 : nmr_has_finished(job.result)            ? NMR_EXIT_DONE
+                                                           : NMR_EXIT_UNFINISHED;
     } else if (invocation->out.failure == 0) { /* main reports that one */
         nmr_report(invocation, &error);
     }

@@ -46,7 +46,9 @@ bool nmr_run_observes(const nmr_run *run, nmr_event_kind kind) {
 }
 
 static bool wants(const nmr_observer *observer, const nmr_event *event) {
-    bool here = event->kind != NMR_EVENT_STEP || observer->offset_count == 0;
+    bool here =
+        event->kind != NMR_EVENT_STEP ||
+        (observer->steps != NULL ? observer->steps[event->offset] : observer->offset_count == 0);
     for (size_t i = 0; !here && i < observer->offset_count; i++) {
         here = observer->offsets[i] == event->offset;
     }

@@ -68,25 +68,41 @@ static void list_oops(nmr_arena *arena, const nmr_oop_map *map, nmr_frames *fram
     frames->oop_count = oops.count;
 }
 
-bool nmr_read_frames(nmr_run *run, nmr_arena *arena, const nmr_site *site, nmr_frames *frames,
-                     nmr_error *error) {
-    const nmr_scope *scope = site != NULL ? nmr_site_scope(run->image, site) : NULL;
-    const size_t count = scope != NULL ? scope->frames.count : 0;
-    nmr_frame *items = NMR_NEW_ARRAY(arena, nmr_frame, count);
-    *frames = (nmr_frames){.items = items, .count = count};
-    const bool with_values = site != NULL && site->oop_map != NULL;
-    if (with_values) {
-        list_oops(arena, site->oop_map, frames);
-    }
-    for (size_t i = 0; items != NULL && i < count; i++) {
+static nmr_frame *place_frames(nmr_arena *arena, const nmr_scope *scope, size_t *count) {
+    *count = scope != NULL ? scope->frames.count : 0;
+    nmr_frame *items = NMR_NEW_ARRAY(arena, nmr_frame, *count);
+    *count = items != NULL ? *count : 0;
+    for (size_t i = 0; i < *count; i++) {
         const nmr_scope_frame *frame = &scope->frames.items[i];
         items[i] = (nmr_frame){
             .method = nmr_arena_string(arena, frame->method),
             .bci = frame->bci,
             .line = frame->line,
             .reexecute = i == 0 && scope->reexecute,
-            .has_values = with_values && frame->has_values,
         };
+    }
+    return items;
+}
+
+nmr_frames nmr_site_frames(const nmr_image *image, nmr_arena *arena, const nmr_site *site) {
+    nmr_frames frames = {0};
+    frames.items = place_frames(arena, nmr_site_scope(image, site), &frames.count);
+    return frames;
+}
+
+bool nmr_read_frames(nmr_run *run, nmr_arena *arena, const nmr_site *site, nmr_frames *frames,
+                     nmr_error *error) {
+    const nmr_scope *scope = site != NULL ? nmr_site_scope(run->image, site) : NULL;
+    size_t count = 0;
+    nmr_frame *items = place_frames(arena, scope, &count);
+    *frames = (nmr_frames){.items = items, .count = count};
+    const bool with_values = site != NULL && site->oop_map != NULL;
+    if (with_values) {
+        list_oops(arena, site->oop_map, frames);
+    }
+    for (size_t i = 0; with_values && i < count; i++) {
+        const nmr_scope_frame *frame = &scope->frames.items[i];
+        items[i].has_values = frame->has_values;
         if (items[i].has_values) {
             items[i].locals = read_slots(run, arena, &frame->locals, error);
             items[i].local_count = frame->locals.count;

@@ -8,6 +8,7 @@ sources += files(
   'entry.c',
   'events.c',
   'exits.c',
+  'findings.c',
   'floating.c',
   'frames.c',
   'inspect.c',

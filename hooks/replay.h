@@ -6,6 +6,7 @@
 
 #include "emu/machine.h"
 #include "loader/image/image.h"
+#include "nmreplay/finding.h"
 #include "nmreplay/inspect.h"
 
 struct nmr_replay {
@@ -17,6 +18,7 @@ struct nmr_replay {
     uint8_t *marks;       /* as the machine sees them */
     uint8_t *usual_marks; /* where the hooks need control whatever is observed */
     bool running;
+    const struct nmr_rule_plan *rule_plans[NMR_RULE_COUNT]; /* kept for the rules, in `arena` */
 
     nmr_replay_options options; /* a copy */
     nmr_replay *midway; /* for the runs that start inside the code; NULL until there is one */
@@ -31,6 +33,9 @@ struct nmr_replay {
 
 /* The scope that describes an instruction, as near as the input tells; or NULL. */
 const nmr_scope *nmr_site_scope(const nmr_image *image, const nmr_site *site);
+
+/* Its frames, without values. */
+nmr_frames nmr_site_frames(const nmr_image *image, nmr_arena *arena, const nmr_site *site);
 
 /* "r10", "xmm1" or "[8]". */
 const char *nmr_location_text(nmr_arena *arena, nmr_location location);

@@ -277,6 +277,7 @@ nmr_result *nmr_run_result(nmr_run *run) {
     read_heap(run, owned);
     write_reproducer(run, arena, &result->reproducer);
     read_history(run, arena, result);
+    nmr_copy_findings(run, arena, result);
     if (arena->failed || run->arena->failed) {
         nmr_fail_memory(run->error);
         nmr_result_free(result);

@@ -184,8 +184,12 @@ static bool mark_observed(nmr_run *run) {
         const nmr_observer *observer = &run->request.observers[i];
         const bool steps = (observer->events & NMR_EVENT_BIT(NMR_EVENT_STEP)) != 0;
         run->observed |= observer->events;
-        if ((observer->events & everywhere) != 0 || (steps && observer->offset_count == 0)) {
+        if ((observer->events & everywhere) != 0 ||
+            (steps && observer->offset_count == 0 && observer->steps == NULL)) {
             memset(replay->marks, 1, size);
+        }
+        for (uint32_t offset = 0; observer->steps != NULL && offset < size; offset++) {
+            replay->marks[offset] |= observer->steps[offset];
         }
         for (size_t j = 0; j < observer->offset_count; j++) {
             if (!nmr_run_mark(run, observer->offsets[j])) {
@@ -204,6 +208,16 @@ bool nmr_run_mark(nmr_run *run, uint32_t offset) {
     }
     run->replay->marks[offset] = 1;
     return true;
+}
+
+static bool tell_observers(nmr_run *run, bool ended) {
+    for (size_t i = 0; i < run->request.observer_count && !run->failed; i++) {
+        const nmr_observer *observer = &run->request.observers[i];
+        bool (*const tell)(void *, nmr_run *, nmr_error *) =
+            ended ? observer->end : observer->begin;
+        nmr_run_require(run, tell == NULL || tell(observer->context, run, run->error));
+    }
+    return !run->failed;
 }
 
 static bool prepare(nmr_run *run) {
@@ -242,11 +256,15 @@ bool nmr_run_execute(nmr_run *run, nmr_replay *replay, const nmr_run_request *re
         .error = error,
     };
     const nmr_machine_client client = {on_marked, nmr_on_access, nmr_on_stored, run};
-    for (bool goes_on = prepare(run); goes_on && !run->arena->failed;) {
+    const bool begun = prepare(run) && tell_observers(run, false);
+    for (bool goes_on = begun; goes_on && !run->arena->failed;) {
         const uint64_t budget =
             request->budget > run->calls_made ? request->budget - run->calls_made : 0;
         const nmr_stop stop = nmr_machine_run(run->machine, &client, budget);
         goes_on = nmr_run_goes_on(run) && handle_stop(run, &stop);
+    }
+    if (begun && !run->arena->failed) {
+        tell_observers(run, true);
     }
     return !run->failed && (!run->arena->failed || nmr_fail_memory(error));
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "hooks/findings.h"
 #include "hooks/replay.h"
 #include "loader/heap/heap.h"
 #include "nmreplay/event.h"
@@ -92,6 +93,7 @@ struct nmr_run {
     bool faulted;
     nmr_fault fault;
     nmr_ending ending;
+    nmr_findings findings;
 };
 
 /* run.c. Functions that return bool say whether the run goes on. */

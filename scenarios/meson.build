@@ -1,2 +1,3 @@
 subdir('json')
 subdir('lua')
+subdir('rules')

@@ -35,6 +35,8 @@ typedef struct nmr_runtime_state {
     bool entry_barrier_armed; /* the nmethod entry barrier calls its stub */
     bool tlab_full;           /* every allocation takes its slow stub */
     bool marking;             /* concurrent marking is on, so SATB barriers log */
+    bool evacuating;          /* Shenandoah or ZGC is moving objects, so load barriers act */
+    bool gc_at_polls;         /* a collector moves every object at each safepoint */
     bool satb_queue_full;     /* the first SATB entry takes the leaf call */
     bool card_queue_full;     /* the first dirty card takes the leaf call */
     nmr_card cards;           /* what every card holds */

@@ -97,9 +97,13 @@ typedef struct nmr_observer {
     uint32_t events;         /* NMR_EVENT_BIT of each kind that it wants */
     const uint32_t *offsets; /* when there are any, it gets steps only at these */
     size_t offset_count;
+    const bool *steps; /* the same as a flag for each byte of code, for many offsets; or NULL */
     /* Returning false abandons the run, which then fails with `error`. */
     bool (*notify)(void *context, nmr_run *run, const nmr_event *event, nmr_error *error);
     void *context;
+    /* Each may be NULL. They come before the first instruction, and once the run has ended. */
+    bool (*begin)(void *context, nmr_run *run, nmr_error *error);
+    bool (*end)(void *context, nmr_run *run, nmr_error *error);
 } nmr_observer;
 
 /* "block", "step", "load"... and "heap", "native", "stack"... */

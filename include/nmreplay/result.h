@@ -8,6 +8,7 @@
 
 #include "nmreplay/case.h"
 #include "nmreplay/error.h"
+#include "nmreplay/finding.h"
 
 typedef enum nmr_outcome {
     NMR_OUTCOME_RETURN,
@@ -18,33 +19,6 @@ typedef enum nmr_outcome {
     NMR_OUTCOME_LIMIT,
     NMR_OUTCOME_UNSUPPORTED,
 } nmr_outcome;
-
-/* One JVM slot. Both are NULL for a dead slot and for the second slot of a long or double. */
-typedef struct nmr_slot {
-    const char *value; /* in the value syntax, in full */
-    const char *name;  /* the same, except that an object goes by its place: this.segment */
-} nmr_slot;
-
-typedef struct nmr_frame {
-    const char *method; /* pkg.Class::name */
-    int32_t bci;
-    int32_t line; /* 0 when unknown */
-    bool reexecute;
-    bool has_values; /* the input holds the locals and the expression stack */
-    const nmr_slot *locals;
-    size_t local_count;
-    const nmr_slot *stack;
-    size_t stack_count;
-} nmr_frame;
-
-/* The Java state at one pc. */
-typedef struct nmr_frames {
-    const nmr_frame *items; /* innermost first */
-    size_t count;
-    bool has_oop_map;
-    const char *const *oops; /* the locations in the oop map: "r10", "[8]" */
-    size_t oop_count;
-} nmr_frames;
 
 typedef struct nmr_trap {
     const char *reason; /* HotSpot's short names */
@@ -111,11 +85,21 @@ typedef struct nmr_result {
     uint32_t recent[NMR_RECENT_INSTRUCTIONS]; /* offsets of the last instructions, oldest first */
     size_t recent_count;
 
+    /* These are empty unless the run was made by nmr_replay_check. */
+    const nmr_finding *findings;
+    size_t finding_count;
+    const nmr_caveat *unchecked; /* what a rule could not be applied to */
+    size_t unchecked_count;
+    const nmr_caveat *trusted; /* constants that were learnt from the code under test */
+    size_t trusted_count;
+
     /* The case with what was invented filled in, and what observers did: it repeats this run. */
     nmr_case reproducer;
 } nmr_result;
 
 void nmr_result_free(nmr_result *result);
+
+bool nmr_result_has_proved_finding(const nmr_result *result);
 
 /* The value that the run left at a place. The text lives as long as the result. */
 const char *nmr_result_get(nmr_result *result, const char *place, nmr_error *error);

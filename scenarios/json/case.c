@@ -77,6 +77,8 @@ static const member state_members[] = {
     {NAMED(nmr_runtime_state, entry_barrier_armed, MEMBER_FLAG)},
     {NAMED(nmr_runtime_state, tlab_full, MEMBER_FLAG)},
     {NAMED(nmr_runtime_state, marking, MEMBER_FLAG)},
+    {NAMED(nmr_runtime_state, evacuating, MEMBER_FLAG)},
+    {NAMED(nmr_runtime_state, gc_at_polls, MEMBER_FLAG)},
     {NAMED(nmr_runtime_state, satb_queue_full, MEMBER_FLAG)},
     {NAMED(nmr_runtime_state, card_queue_full, MEMBER_FLAG)},
     {NAMED(nmr_runtime_state, cards, MEMBER_CHOICE), .choices = cards},

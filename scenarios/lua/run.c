@@ -1,5 +1,6 @@
 /* Runs a case for a script, and calls the script back at the events that it watches. */
 #include "base/error.h"
+#include "nmreplay/rules.h"
 #include "scenarios/lua/convert.h"
 #include "scenarios/lua/live.h"
 #include "scenarios/lua/method.h"
@@ -164,6 +165,8 @@ static nmr_case read_case(lua_State *lua) {
         .state.entry_barrier_armed = nmr_lua_get_boolean(lua, CASE, "entry_barrier_armed"),
         .state.tlab_full = nmr_lua_get_boolean(lua, CASE, "tlab_full"),
         .state.marking = nmr_lua_get_boolean(lua, CASE, "marking"),
+        .state.evacuating = nmr_lua_get_boolean(lua, CASE, "evacuating"),
+        .state.gc_at_polls = nmr_lua_get_boolean(lua, CASE, "gc_at_polls"),
         .state.satb_queue_full = nmr_lua_get_boolean(lua, CASE, "satb_queue_full"),
         .state.card_queue_full = nmr_lua_get_boolean(lua, CASE, "card_queue_full"),
         .state.cards = (nmr_card)read_choice(lua, "cards", CARDS),
@@ -212,7 +215,9 @@ static int run(lua_State *lua) {
 
     nmr_error error = {0};
     method->running = true;
-    nmr_result *result = nmr_replay_run(method->replay, &input, &observer, state.count > 0, &error);
+    nmr_result *result =
+        nmr_replay_check(method->replay, &input, earlier == NULL ? NMR_ALL_RULES : 0, &observer,
+                         state.count > 0, &error);
     method->running = false;
     if (result != NULL) {
         nmr_lua_keep_result(lua, state.handle, result);
