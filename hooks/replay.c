@@ -132,7 +132,7 @@ static bool improve(nmr_replay *replay, nmr_arena *arena, nmr_run_request reques
                 continue;
             }
             if ((*probes)++ >= MAX_PROBES ||
-                !NMR_PUSH(arena, *forced, (nmr_choice){made.key, made.count, pick})) {
+                !NMR_PUSH(arena, *forced, (nmr_choice){.key = made.key, .pick = pick})) {
                 return false;
             }
             const probe tried = try_choices(replay, arena, request);

@@ -1,3 +1,4 @@
 subdir('json')
 subdir('lua')
 subdir('rules')
+subdir('search')

@@ -71,6 +71,8 @@ typedef struct nmr_choice {
     uint64_t key; /* stands for what is chosen, so one choice can change without moving others */
     uint32_t count;
     uint32_t pick;
+    bool numeric; /* `number` was chosen; in a forced choice it stands in for the pick */
+    int64_t number;
 } nmr_choice;
 
 typedef NMR_ARRAY(nmr_choice) nmr_choices;

@@ -72,6 +72,26 @@ static void offer(options *list, int64_t value) {
     }
 }
 
+/* A search may force any number in a range, where the list holds only the likely ones. */
+static int64_t choose_number(nmr_heap *heap, const char *what, const options *list, int64_t least,
+                             int64_t most) {
+    const size_t made = heap->made.count;
+    int64_t number = list->values[nmr_heap_choose(heap, what, list->count)];
+    const uint64_t key = what != NULL ? key_of(what) : 0;
+    for (size_t i = 0; heap->forced != NULL && i < heap->forced->count; i++) {
+        const nmr_choice *forced = &heap->forced->items[i];
+        if (forced->key == key && forced->numeric && forced->number >= least &&
+            forced->number <= most) {
+            number = forced->number;
+        }
+    }
+    if (heap->made.count > made) {
+        heap->made.items[made].numeric = true;
+        heap->made.items[made].number = number;
+    }
+    return number;
+}
+
 static uint64_t bits_of_number(nmr_type type, int64_t number) {
     const float single = (float)number;
     const double wide = (double)number;
@@ -107,7 +127,9 @@ static uint64_t invent_primitive(nmr_heap *heap, nmr_type type, const nmr_shape 
             offer(&list, (int64_t)(constant - 1));
         }
     }
-    return bits_of_number(type, list.values[nmr_heap_choose(heap, what, list.count)]);
+    const bool flag = nmr_type_size(type) == 1;
+    return bits_of_number(
+        type, choose_number(heap, what, &list, flag ? 0 : INT64_MIN, flag ? 1 : INT64_MAX));
 }
 
 static const char *array_class(nmr_heap *heap, const nmr_shape *shape) {
@@ -143,7 +165,7 @@ static void invent_array(nmr_heap *heap, nmr_value *array, const nmr_shape *shap
     array->kind = NMR_VALUE_ARRAY;
     array->class_name = array_class(heap, shape);
     array->type = nmr_element_type(heap->arena, array->class_name).type;
-    array->length = (uint64_t)list.values[nmr_heap_choose(heap, choice, list.count)];
+    array->length = (uint64_t)choose_number(heap, choice, &list, 0, MAX_LENGTH);
     for (uint64_t i = 0; i < array->length; i++) {
         nmr_value_element element = {.index = i};
         if (array->type == NMR_TYPE_REFERENCE) {
