@@ -1,0 +1,1 @@
+sweep = executable('sweep', 'sweep.c', dependencies: nmreplay_dep)
