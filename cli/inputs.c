@@ -20,6 +20,7 @@ const nmr_option nmr_input_options[] = {
     {.name = "mock-throw", .argument = "CALLEE=CLASS", .help = "what a call throws"},
     {.name = "case", .argument = "FILE", .help = "start from a saved case"},
     {.name = "seed", .argument = "N", .help = "of what is invented; 0 by default"},
+    {.name = "settled", .help = "keep the first invention, even if it leads to a trap"},
     {.name = "max-instructions", .argument = "N", .help = "the budget; 100000000 by default"},
     {0},
 };
@@ -62,6 +63,7 @@ static bool read_settings(nmr_case *input, const nmr_invocation *invocation, nmr
     state->gc_at_polls |= nmr_option_value(invocation, "gc-at-polls") != NULL;
     state->satb_queue_full |= nmr_option_value(invocation, "satb-queue-full") != NULL;
     state->card_queue_full |= nmr_option_value(invocation, "card-queue-full") != NULL;
+    input->settled |= nmr_option_value(invocation, "settled") != NULL;
     unsigned entry = input->entry;
     unsigned card = state->cards;
     const bool valid =

@@ -1,6 +1,7 @@
 cli_sources += files(
   'command.c',
   'crash.c',
+  'findings.c',
   'inputs.c',
   'json.c',
   'list.c',
@@ -8,6 +9,7 @@ cli_sources += files(
   'outcome.c',
   'output.c',
   'phrases.c',
+  'reproduce.c',
   'run.c',
   'show.c',
   'subject.c',

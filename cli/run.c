@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/findings.h"
 #include "cli/inputs.h"
 #include "cli/outcome.h"
+#include "cli/phrases.h"
+#include "cli/reproduce.h"
 #include "cli/subject.h"
 #include "cli/trace.h"
 #include "nmreplay/rules.h"
@@ -15,6 +18,7 @@ typedef struct replay_job {
     bool as_json;
     bool traced;
     nmr_syntax syntax;
+    uint32_t rules;
     nmr_inputs inputs;
     nmr_subject subject;
     nmr_trace trace;
@@ -35,7 +39,8 @@ static bool read_output_options(replay_job *job, nmr_error *error) {
         return false;
     }
     job->trace.detail = (nmr_trace_detail)detail;
-    return nmr_read_syntax(job->invocation, &job->syntax, error);
+    return nmr_read_syntax(job->invocation, &job->syntax, error) &&
+           nmr_read_rules(job->invocation, &job->rules, error);
 }
 
 static bool need_listing(replay_job *job, nmr_error *error) {
@@ -65,8 +70,8 @@ static bool replay(replay_job *job, nmr_error *error) {
         return false;
     }
     const nmr_observer observer = nmr_trace_observer(&job->trace);
-    job->result = nmr_replay_check(job->subject.replay, &job->inputs.input, NMR_ALL_RULES,
-                                   &observer, job->traced ? 1 : 0, error);
+    job->result = nmr_replay_check(job->subject.replay, &job->inputs.input, job->rules, &observer,
+                                   job->traced ? 1 : 0, error);
     if (job->result != NULL || error->status != NMR_ERROR_INPUT) {
         return job->result != NULL;
     }
@@ -129,8 +134,24 @@ static bool print_json(replay_job *job, nmr_error *error) {
     return printed;
 }
 
+static void print_findings(replay_job *job) {
+    nmr_output *out = &job->invocation->out;
+    const nmr_result *result = job->result;
+    nmr_print_heading(out, "Findings");
+    for (size_t i = 0; i < result->finding_count; i++) {
+        nmr_finding finding = result->findings[i];
+        const nmr_line *line = nmr_line_at(job->trace.lines, job->trace.line_count, finding.offset);
+        if (line != NULL && line->offset == finding.offset) {
+            finding.instruction = line->text; /* in the syntax that was asked for */
+        }
+        nmr_print_finding(out, &finding);
+    }
+    nmr_print_reproducer(job->invocation, &job->inputs.input, result);
+}
+
 static bool print_text(replay_job *job, nmr_error *error) {
-    if (!nmr_has_finished(job->result) && !need_listing(job, error)) {
+    if ((!nmr_has_finished(job->result) || job->result->finding_count > 0) &&
+        !need_listing(job, error)) {
         return false;
     }
     if (job->traced) {
@@ -138,6 +159,13 @@ static bool print_text(replay_job *job, nmr_error *error) {
     }
     nmr_print_result(&job->invocation->out, job->subject.replay, job->result, job->trace.lines,
                      job->trace.line_count);
+    const nmr_result *result = job->result;
+    if (result->finding_count > 0) {
+        print_findings(job);
+    }
+    nmr_output *out = &job->invocation->out;
+    nmr_print_caveats(out, "Not checked", result->unchecked, result->unchecked_count);
+    nmr_print_caveats(out, "Taken on trust", result->trusted, result->trusted_count);
     return true;
 }
 
@@ -146,8 +174,9 @@ static nmr_exit run_run(nmr_invocation *invocation) {
     nmr_error error;
     nmr_exit status = NMR_EXIT_BAD_INPUT;
     if (read_output_options(&job, &error) && nmr_inputs_read(&job.inputs, invocation, &error) &&
-        nmr_subject_open(&job.subject, invocation, &error) && replay(&job, &error) &&
-        save_case(&job, &error) && (job.as_json ? print_json : print_text)(&job, &error)) {
+        nmr_subject_open_for(&job.subject, invocation, &job.inputs.input, &error) &&
+        replay(&job, &error) && save_case(&job, &error) &&
+        (job.as_json ? print_json : print_text)(&job, &error)) {
         status = nmr_result_has_proved_finding(job.result) ? NMR_EXIT_FAILED
                  : nmr_has_finished(job.result)            ? NMR_EXIT_DONE
                                                            : NMR_EXIT_UNFINISHED;
@@ -187,6 +216,7 @@ const nmr_command nmr_run_command = {
                {"What the input lacks", nmr_subject_options},
                {"Inputs", nmr_input_options},
                {"The JVM's state at entry", nmr_state_options},
+               {"Rules", nmr_rule_options},
                {"Output", output_options}},
     .run = run_run,
 };

@@ -82,11 +82,17 @@ static nmr_nmethod *select_nmethod(nmr_invocation *invocation, nmr_error *error)
 }
 
 bool nmr_subject_open(nmr_subject *subject, nmr_invocation *invocation, nmr_error *error) {
+    return nmr_subject_open_for(subject, invocation, &(nmr_case){0}, error);
+}
+
+bool nmr_subject_open_for(nmr_subject *subject, nmr_invocation *invocation, const nmr_case *saved,
+                          nmr_error *error) {
     *subject = (nmr_subject){.nmethod = select_nmethod(invocation, error)};
     if (subject->nmethod == NULL) {
         return false;
     }
-    const char **settings = calloc(invocation->given_count + 1, sizeof(*settings));
+    const char **settings =
+        calloc(saved->vm_count + invocation->given_count + 1, sizeof(*settings));
     if (settings == NULL) {
         return nmr_reject(error, "out of memory");
     }
@@ -95,6 +101,10 @@ bool nmr_subject_open(nmr_subject *subject, nmr_invocation *invocation, nmr_erro
         .vm = settings,
         .engine = nmr_option_value(invocation, "engine"),
     };
+    options.signature = options.signature != NULL ? options.signature : saved->signature;
+    for (; options.vm_count < saved->vm_count; options.vm_count++) {
+        settings[options.vm_count] = saved->vm[options.vm_count];
+    }
     size_t cursor = 0;
     while ((settings[options.vm_count] = nmr_option_next(invocation, "vm", &cursor)) != NULL) {
         options.vm_count++;

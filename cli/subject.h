@@ -24,6 +24,10 @@ bool nmr_read_syntax(const nmr_invocation *invocation, nmr_syntax *syntax, nmr_e
 
 /* Opens the first operand. The subject must be closed even if this fails. */
 bool nmr_subject_open(nmr_subject *subject, nmr_invocation *invocation, nmr_error *error);
+
+/* The same, with the signature and settings of a saved case under those of the options. */
+bool nmr_subject_open_for(nmr_subject *subject, nmr_invocation *invocation, const nmr_case *saved,
+                          nmr_error *error);
 void nmr_subject_close(nmr_subject *subject);
 
 #endif

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/buffer.h"
+#include "base/error.h"
 #include "hooks/run.h"
 
 const char *nmr_rule_name(nmr_rule rule) {
@@ -22,6 +24,43 @@ const char *nmr_rule_name(nmr_rule rule) {
 
 const char *nmr_grade_name(nmr_grade grade) {
     return grade == NMR_GRADE_PROVED ? "proved" : "suspect";
+}
+
+static bool add_named_rule(nmr_text name, uint32_t *rules) {
+    for (nmr_rule rule = 0; rule < NMR_RULE_COUNT; rule++) {
+        if (nmr_text_equals(name, nmr_rule_name(rule))) {
+            *rules |= NMR_RULE_BIT(rule);
+            return true;
+        }
+    }
+    *rules |= nmr_text_equals(name, "all") ? NMR_ALL_RULES : 0;
+    return nmr_text_equals(name, "all") || nmr_text_equals(name, "none");
+}
+
+static bool refuse_rule(nmr_text name, nmr_error *error) {
+    nmr_arena arena = {0};
+    nmr_buffer names = {.arena = &arena};
+    for (nmr_rule rule = 0; rule < NMR_RULE_COUNT; rule++) {
+        nmr_buffer_format(&names, "%s%s", rule > 0 ? ", " : "", nmr_rule_name(rule));
+    }
+    nmr_fail(error, NMR_ERROR_INPUT, "there is no rule '%.*s'; there are %s", (int)name.length,
+             name.data, nmr_buffer_string(&names));
+    nmr_arena_free(&arena);
+    return false;
+}
+
+bool nmr_rules_parse(const char *list, uint32_t *rules, nmr_error *error) {
+    *rules = 0;
+    for (;; list++) {
+        const nmr_text name = {list, strcspn(list, ",")};
+        if (!add_named_rule(name, rules)) {
+            return refuse_rule(name, error);
+        }
+        list += name.length;
+        if (*list == '\0') {
+            return true;
+        }
+    }
 }
 
 void nmr_run_report(nmr_run *run, nmr_rule rule, const nmr_site *site, const char *doubt,
@@ -81,6 +120,16 @@ static const nmr_caveat *copy_caveats(nmr_arena *arena, const nmr_caveats *cavea
     return copies;
 }
 
+static const char *disassemble(const nmr_run *run, nmr_arena *arena, uint32_t offset) {
+    const nmr_line *lines = NULL;
+    size_t count = 0;
+    nmr_error ignored;
+    const nmr_line *line = nmr_replay_listing(run->replay, NMR_SYNTAX_ATT, &lines, &count, &ignored)
+                               ? nmr_line_at(lines, count, offset)
+                               : NULL;
+    return line != NULL && line->offset == offset ? nmr_arena_string(arena, line->text) : NULL;
+}
+
 static nmr_finding copy_finding(const nmr_run *run, nmr_arena *arena,
                                 const nmr_pending_finding *pending) {
     const uint32_t offset = pending->site->offset;
@@ -93,6 +142,7 @@ static nmr_finding copy_finding(const nmr_run *run, nmr_arena *arena,
         .rule = pending->rule,
         .grade = pending->doubt == NULL ? NMR_GRADE_PROVED : NMR_GRADE_SUSPECT,
         .offset = offset,
+        .instruction = disassemble(run, arena, offset),
         .message = position != NULL ? nmr_arena_format(arena, "%s, %s (+0x%x)", pending->message,
                                                        position, offset)
                                     : NULL,
@@ -122,4 +172,22 @@ bool nmr_result_has_proved_finding(const nmr_result *result) {
         }
     }
     return false;
+}
+
+const char *nmr_result_verdict(const nmr_result *result, nmr_rule rule) {
+    const char *verdict = result->outcome == NMR_OUTCOME_FAULT ||
+                                  result->outcome == NMR_OUTCOME_LIMIT ||
+                                  result->outcome == NMR_OUTCOME_UNSUPPORTED
+                              ? "unchecked"
+                              : "held";
+    for (size_t i = 0; i < result->unchecked_count; i++) {
+        verdict = result->unchecked[i].rule == rule ? "unchecked" : verdict;
+    }
+    for (size_t i = 0; i < result->finding_count; i++) {
+        if (result->findings[i].rule == rule && result->findings[i].grade == NMR_GRADE_PROVED) {
+            return "broken";
+        }
+        verdict = result->findings[i].rule == rule ? "suspect" : verdict;
+    }
+    return (result->rules & NMR_RULE_BIT(rule)) != 0 ? verdict : "off";
 }

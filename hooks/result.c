@@ -215,6 +215,17 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
     };
 }
 
+static void write_options(const nmr_replay_options *options, nmr_arena *arena,
+                          nmr_case *reproducer) {
+    NMR_ARRAY(const char *) vm = {0};
+    for (size_t i = 0; i < options->vm_count; i++) {
+        NMR_PUSH(arena, vm, nmr_arena_string(arena, options->vm[i]));
+    }
+    reproducer->signature = nmr_arena_string(arena, options->signature);
+    reproducer->vm = vm.items;
+    reproducer->vm_count = vm.count;
+}
+
 static void read_history(const nmr_run *run, nmr_arena *arena, nmr_result *result) {
     const nmr_analysis *analysis = run->analysis;
     nmr_block_visits *blocks = NMR_NEW_ARRAY(arena, nmr_block_visits, run->blocks.count);
@@ -276,6 +287,7 @@ nmr_result *nmr_run_result(nmr_run *run) {
     }
     read_heap(run, owned);
     write_reproducer(run, arena, &result->reproducer);
+    write_options(&run->replay->options, arena, &result->reproducer);
     read_history(run, arena, result);
     nmr_copy_findings(run, arena, result);
     if (arena->failed || run->arena->failed) {

@@ -116,6 +116,11 @@ typedef struct nmr_case {
     bool settled;              /* what is missing takes its first invention, even if that traps */
     uint64_t seed;             /* of the inventions */
     uint64_t max_instructions; /* 0 means NMR_DEFAULT_MAX_INSTRUCTIONS */
+
+    /* What to open the replay with, as in nmr_replay_options. A run itself does not read these. */
+    const char *signature;
+    const char *const *vm;
+    size_t vm_count;
 } nmr_case;
 
 /* Reads the JSON form. The case is released with nmr_case_free. */

@@ -2,8 +2,10 @@
 #ifndef NMREPLAY_FINDING_H
 #define NMREPLAY_FINDING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
+#include "nmreplay/error.h"
 #include "nmreplay/frame.h"
 
 typedef enum nmr_rule {
@@ -29,7 +31,8 @@ typedef enum nmr_grade {
 typedef struct nmr_finding {
     nmr_rule rule;
     nmr_grade grade;
-    uint32_t offset; /* of the instruction to blame */
+    uint32_t offset;         /* of the instruction to blame */
+    const char *instruction; /* its disassembly */
     const char *message;
     const char *doubt; /* the guess that a suspect finding rests on; else NULL */
     nmr_frames frames; /* without values */
@@ -44,5 +47,8 @@ typedef struct nmr_caveat {
 /* "bounds", "null", "oop-map"... and "proved" or "suspect". */
 const char *nmr_rule_name(nmr_rule rule);
 const char *nmr_grade_name(nmr_grade grade);
+
+/* Reads "bounds,null", "all" or "none" as a set of NMR_RULE_BIT. */
+bool nmr_rules_parse(const char *list, uint32_t *rules, nmr_error *error);
 
 #endif

@@ -86,6 +86,7 @@ typedef struct nmr_result {
     size_t recent_count;
 
     /* These are empty unless the run was made by nmr_replay_check. */
+    uint32_t rules; /* NMR_RULE_BIT of each that was applied */
     const nmr_finding *findings;
     size_t finding_count;
     const nmr_caveat *unchecked; /* what a rule could not be applied to */
@@ -100,6 +101,9 @@ typedef struct nmr_result {
 void nmr_result_free(nmr_result *result);
 
 bool nmr_result_has_proved_finding(const nmr_result *result);
+
+/* How a rule fared: "broken", "suspect", "unchecked" if only in part, "held", or "off". */
+const char *nmr_result_verdict(const nmr_result *result, nmr_rule rule);
 
 /* The value that the run left at a place. The text lives as long as the result. */
 const char *nmr_result_get(nmr_result *result, const char *place, nmr_error *error);

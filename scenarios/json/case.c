@@ -144,6 +144,9 @@ static const member case_members[] = {
     {NAMED(nmr_case, settled, MEMBER_FLAG)},
     {NAMED(nmr_case, seed, MEMBER_COUNT)},
     {NAMED(nmr_case, max_instructions, MEMBER_COUNT)},
+    {NAMED(nmr_case, signature, MEMBER_TEXT)},
+    {NAMED(nmr_case, vm, MEMBER_LIST), .parts = &literal_item, .item_size = sizeof(char *),
+     .count_offset = offsetof(nmr_case, vm_count)},
     {0},
 };
 

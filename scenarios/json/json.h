@@ -19,6 +19,7 @@ json_t *nmr_json_case(const nmr_case *input);
 
 json_t *nmr_json_finding(const nmr_finding *finding, const nmr_case *reproducer);
 json_t *nmr_json_findings(const nmr_result *result);
+json_t *nmr_json_verdicts(const nmr_result *result);
 json_t *nmr_json_caveats(const nmr_caveat *caveats, size_t count);
 
 /* An array of frames, innermost first. */

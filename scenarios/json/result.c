@@ -125,6 +125,7 @@ json_t *nmr_json_result(const nmr_result *result) {
     json = nmr_json_put(json, "blocks", blocks_json(result));
     json = nmr_json_put(json, "recent", recent_json(result));
     json = nmr_json_put(json, "invented", invented_json(result));
+    json = nmr_json_put(json, "rules", nmr_json_verdicts(result));
     json = nmr_json_put(json, "findings", nmr_json_findings(result));
     json = nmr_json_put(json, "unchecked",
                         nmr_json_caveats(result->unchecked, result->unchecked_count));

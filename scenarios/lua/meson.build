@@ -6,6 +6,7 @@ sources += custom_target(
     'api/check.lua',
     'api/code.lua',
     'api/expect.lua',
+    'api/findings.lua',
     'api/live.lua',
     'api/main.lua',
     'api/matchers.lua',

@@ -203,6 +203,7 @@ static int run(lua_State *lua) {
     }
     const nmr_result *earlier = nmr_lua_test_result(lua, CASE);
     nmr_case input = earlier != NULL ? earlier->reproducer : read_case(lua);
+    const uint32_t rules = earlier != NULL ? 0 : (uint32_t)nmr_lua_get_integer(lua, CASE, "rules");
     watcher state = {.lua = lua};
     nmr_observer observer = read_watches(lua, &state);
     state.live = nmr_lua_new_live(lua);
@@ -216,8 +217,7 @@ static int run(lua_State *lua) {
     nmr_error error = {0};
     method->running = true;
     nmr_result *result =
-        nmr_replay_check(method->replay, &input, earlier == NULL ? NMR_ALL_RULES : 0, &observer,
-                         state.count > 0, &error);
+        nmr_replay_check(method->replay, &input, rules, &observer, state.count > 0, &error);
     method->running = false;
     if (result != NULL) {
         nmr_lua_keep_result(lua, state.handle, result);
@@ -240,7 +240,19 @@ static int run(lua_State *lua) {
     return 1;
 }
 
+/* host.parse_rules(list) gives the set of rules that a case takes as `rules`. */
+static int parse_rules(lua_State *lua) {
+    nmr_error error = {0};
+    uint32_t rules = 0;
+    if (!nmr_rules_parse(luaL_checkstring(lua, 1), &rules, &error)) {
+        return nmr_lua_raise_error(lua, &error);
+    }
+    lua_pushinteger(lua, rules);
+    return 1;
+}
+
 const luaL_Reg nmr_lua_run_functions[] = {
+    {"parse_rules", parse_rules},
     {"run", run},
     {NULL, NULL},
 };

@@ -97,6 +97,9 @@ nmr_result *nmr_replay_check(nmr_replay *replay, const nmr_case *input, uint32_t
     if (!arena.failed || nmr_fail_memory(error)) {
         result = nmr_replay_run(replay, input, all.items, all.count, error);
     }
+    if (result != NULL) {
+        result->rules = rules & NMR_ALL_RULES;
+    }
     nmr_arena_free(&arena);
     return result;
 }

@@ -136,7 +136,8 @@ end
 local function compare_with_table(actual, expected, path, seen)
   local tag = tags[expected] or {}
   if tag.accepts then
-    return not tag.accepts(actual) and differ(path, actual, expected) or nil
+    local accepted, account = tag.accepts(actual)
+    return not accepted and differ(path, account or actual, expected) or nil
   elseif tag.literal then
     return compare(actual, tag.literal, path, seen)
   elseif rawequal(actual, expected) then

@@ -1,6 +1,7 @@
 -- Matchers: expectations that more than one value can meet.
 local check = require "check"
 local expect = require "expect"
+local findings = require "findings"
 local host = require "host"
 local show = require "show"
 local find = require("stdlib").globals.string.find
@@ -105,8 +106,10 @@ define("contains", nil, function(...)
   local wanted = table.pack(...)
   return function(actual)
     local elements, found = elements_of(actual) or {}, 0
+    findings.note_search(elements)
     for index = 1, #elements do
       if found < wanted.n and expect.member_meets(elements, index, wanted[found + 1]) then
+        findings.note_search(elements, elements[index])
         found = found + 1
       end
     end
@@ -114,8 +117,78 @@ define("contains", nil, function(...)
   end
 end)
 
+local function run_tag(actual)
+  local tag = show.tags[actual]
+  return tag and tag.kind == "run" and tag or nil
+end
+
+local function messages_of(list)
+  local messages = {}
+  for i, finding in ipairs(list) do
+    if type(finding) ~= "table" or not rawget(finding, "grade") then
+      return nil
+    end
+    messages[i] = string.format("%s (%s): %s", finding.rule, finding.grade, finding.message)
+  end
+  return #messages > 0 and table.concat(messages, "; ") or "no finding"
+end
+
+-- Met by a run, a list of findings or one finding. Without a grade, it asks for a proved one.
+define("finding", 1, function(wanted)
+  wanted = type(wanted) == "table" and wanted or { rule = wanted }
+  if type(wanted.rule) ~= "table" and wanted.rule ~= nil then
+    findings.rule(wanted.rule)
+  end
+  return function(actual)
+    local list = run_tag(actual) and run_tag(actual).findings or elements_of(actual) or { actual }
+    local found = false
+    findings.note_search(list)
+    for _, finding in ipairs(list) do
+      if expect.meets(finding, { grade = wanted.grade or "proved" })
+        and (next(wanted) == nil or expect.meets(finding, wanted)) then
+        found = true
+        findings.note_search(list, finding)
+      end
+    end
+    return found, messages_of(list)
+  end
+end)
+
+-- Says what stood in the way, since the run itself is too large to show.
+local function obstacle(run, rule)
+  for _, list in ipairs { run_tag(run).findings, run.unchecked } do
+    for _, item in ipairs(list) do
+      if item.rule == rule then
+        return ": " .. (rawget(item, "message") or item.text)
+      end
+    end
+  end
+  return run.message and ": " .. run.message or ""
+end
+
+define("holds", nil, function(...)
+  local rules = table.pack(...)
+  for i = 1, rules.n do
+    findings.rule(rules[i])
+  end
+  return function(actual)
+    if not run_tag(actual) then
+      check.fail("nmr.holds is an expectation of a run, not of %s", show.value(actual))
+    end
+    for _, rule in ipairs(rules) do
+      if actual.rules[rule] ~= "held" then
+        return false, rule .. " is " .. actual.rules[rule] .. obstacle(actual, rule)
+      end
+    end
+    return true
+  end
+end)
+
 define("satisfies", 1, function(predicate)
-  return check.callable(predicate, "a predicate")
+  check.callable(predicate, "a predicate")
+  return function(actual)
+    return (predicate(actual))
+  end
 end)
 
 return matchers

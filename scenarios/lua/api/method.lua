@@ -1,6 +1,7 @@
 -- A method, with the options, moments and mocks of its runs. Adding one gives a new method.
 local Code = require "code"
 local check = require "check"
+local findings = require "findings"
 local host = require "host"
 local record = require "record"
 local result = require "result"
@@ -68,6 +69,8 @@ local RUN_OPTIONS = {
   max_locals = check.positive,
   from = check.string,
   registers = check.table,
+  rules = findings.rule_set,
+  skip_rules = findings.rule_set,
   seed = check.integer,
   max_instructions = check.positive,
 }

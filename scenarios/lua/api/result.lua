@@ -1,5 +1,6 @@
 -- The result of a run: the keys of its JSON, and methods that look further into it.
 local check = require "check"
+local findings = require "findings"
 local host = require "host"
 local record = require "record"
 local show = require "show"
@@ -83,11 +84,24 @@ function methods.path(self)
   return names
 end
 
-local shape = record.shape("a run's result", {}, methods)
+local shape = record.shape("a run's result", { "findings" }, methods)
+local look_up = shape.__index
+
+-- Findings that would fail the test are kept aside, so that reading them can be noticed.
+function shape.__index(run, key)
+  if key ~= "findings" then
+    return look_up(run, key)
+  end
+  findings.note_read(show.tags[run].findings)
+  return show.tags[run].findings
+end
 
 function result.wrap(code, handle)
   local run = record.seal(host.result_document(handle), shape)
-  show.tags[run] = { kind = "run", code = code, handle = handle }
+  show.tags[run] = { kind = "run", code = code, handle = handle, findings = run.findings }
+  if findings.watch(run.findings) then
+    run.findings = nil
+  end
   return run
 end
 

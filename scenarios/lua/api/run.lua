@@ -34,6 +34,7 @@ local function write_case(plan, arguments, writer)
   for _, key in ipairs(host.keys(plan.options)) do
     case[key] = plan.options[key]
   end
+  case.rules = (case.rules or host.parse_rules "all") & ~(case.skip_rules or 0)
   for i = 1, arguments.n do
     case.args[i] = writer:write(arguments[i])
   end

@@ -8,6 +8,7 @@ local verdict = {}
 
 local tests = 0
 local checked_at_top_level = false
+local script_duties = {}
 local current -- the test that is running
 
 local RAISED = {
@@ -47,6 +48,13 @@ function verdict.at_end(duty)
   end
 end
 
+-- The same, but outside a test it waits for the end of the script, unless tests were left out.
+function verdict.before_passing(duty)
+  if current or not host.filter then
+    table.insert(current and current.duties or script_duties, duty)
+  end
+end
+
 local function is_selected(name)
   return not host.filter or host.wildcard(name, "*" .. host.filter .. "*")
 end
@@ -81,6 +89,9 @@ end
 function verdict.run_script(body)
   host.judge(nil, function()
     body()
+    for _, duty in ipairs(script_duties) do
+      duty()
+    end
     return tests == 0 and checked_at_top_level and is_selected(host.script)
   end)
 end
