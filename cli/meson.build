@@ -5,6 +5,7 @@ cli_sources += files(
   'inputs.c',
   'json.c',
   'list.c',
+  'loops.c',
   'main.c',
   'outcome.c',
   'output.c',

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/loops.h"
 #include "cli/phrases.h"
 
 enum {
@@ -196,5 +197,6 @@ void nmr_print_result(nmr_output *output, const nmr_replay *replay, const nmr_re
     }
     print_state(output, result);
     print_invented(output, result);
+    nmr_print_loops(output, nmr_replay_nmethod(replay), result);
     print_counts(output, result);
 }

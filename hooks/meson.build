@@ -23,5 +23,6 @@ sources += files(
   'result.c',
   'run.c',
   'thread.c',
+  'trips.c',
 )
 subdir('crash')

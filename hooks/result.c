@@ -289,6 +289,7 @@ nmr_result *nmr_run_result(nmr_run *run) {
     write_reproducer(run, arena, &result->reproducer);
     write_options(&run->replay->options, arena, &result->reproducer);
     read_history(run, arena, result);
+    nmr_copy_trips(run, arena, result);
     nmr_copy_findings(run, arena, result);
     if (arena->failed || run->arena->failed) {
         nmr_fail_memory(run->error);

@@ -91,6 +91,7 @@ static bool visit(nmr_run *run, const nmr_site *site) {
         if (nth == 1) {
             NMR_PUSH(run->arena, run->blocks, site->block);
         }
+        nmr_count_block(run, site->block);
         if (!nmr_run_emit(run,
                           (nmr_event){.kind = NMR_EVENT_BLOCK, .as.block.name = block->name})) {
             return false;
@@ -100,6 +101,9 @@ static bool visit(nmr_run *run, const nmr_site *site) {
         !nmr_run_emit(run, (nmr_event){.kind = NMR_EVENT_STEP, .as.step.nth = nth}) ||
         (site->poll != NMR_POLL_NONE && !nmr_on_poll(run)) || !announce(run, site)) {
         return false;
+    }
+    if (site->poll != NMR_POLL_NONE || site->oop_map != NULL || site->java_call) {
+        nmr_count_safepoint(run);
     }
     if (site->derives) {
         run->anchors[nmr_root_of(analysis, site->result)] =
@@ -227,6 +231,7 @@ static bool prepare(nmr_run *run) {
     nmr_machine_reset(run->machine);
     run->visits = NMR_NEW_ARRAY(run->arena, uint64_t, run->analysis->sites.count);
     run->anchors = NMR_NEW_ARRAY(run->arena, uint64_t, run->analysis->defs.count);
+    run->trips.loops = NMR_NEW_ARRAY(run->arena, nmr_loop_count, run->image->loops.loops.count);
     run->mock_values = NMR_NEW_ARRAY(run->arena, nmr_value *, run->request.input->mock_count);
     if (!nmr_run_require(run, !run->arena->failed || nmr_fail_memory(run->error)) ||
         !nmr_run_require(

@@ -7,6 +7,7 @@
 
 #include "hooks/findings.h"
 #include "hooks/replay.h"
+#include "hooks/trips.h"
 #include "loader/heap/heap.h"
 #include "nmreplay/event.h"
 
@@ -75,6 +76,7 @@ struct nmr_run {
     NMR_ARRAY(uint32_t) blocks; /* in the order of their first visit */
     const nmr_class *supertype; /* the class whose check offset was read last */
 
+    nmr_trips trips;
     uint64_t calls_made; /* which the hooks execute, not the machine */
     uint64_t unmodelled_calls;
     uint64_t loop_polls;

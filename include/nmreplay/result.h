@@ -9,6 +9,7 @@
 #include "nmreplay/case.h"
 #include "nmreplay/error.h"
 #include "nmreplay/finding.h"
+#include "nmreplay/loop.h"
 
 typedef enum nmr_outcome {
     NMR_OUTCOME_RETURN,
@@ -80,6 +81,9 @@ typedef struct nmr_result {
     uint64_t safepoints;            /* polls that were taken */
     const nmr_block_visits *blocks; /* in the order of their first visit */
     size_t block_count;
+    const nmr_loop *loops; /* all that the code has, each after the one around it */
+    size_t loop_count;
+    nmr_stretch longest_stretch; /* by its instructions */
     const nmr_invention *invented;
     size_t invented_count;
     uint32_t recent[NMR_RECENT_INSTRUCTIONS]; /* offsets of the last instructions, oldest first */

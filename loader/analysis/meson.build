@@ -9,6 +9,7 @@ sources += files(
   'graph.c',
   'holdings.c',
   'liveness.c',
+  'loop_shapes.c',
   'loops.c',
   'null_checks.c',
   'objections.c',

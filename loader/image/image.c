@@ -223,7 +223,8 @@ bool nmr_image_build(nmr_image *image, nmr_arena *arena, const nmr_nmethod *nmet
     image->analysis = analysis;
     nmr_infer_profile(profile, analysis);
     image->layout = nmr_profile_layout(profile);
-    if (!nmr_classes_collect(&image->classes, profile, analysis) ||
+    if (!nmr_find_loop_shapes(&image->loops, analysis) ||
+        !nmr_classes_collect(&image->classes, profile, analysis) ||
         !nmr_shapes_build(&image->shapes, analysis, profile, &image->classes) ||
         !nmr_osr_frame_build(&image->osr_frame, analysis, &image->shapes)) {
         return nmr_fail_memory(error);

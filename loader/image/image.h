@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "loader/analysis/analysis.h"
+#include "loader/analysis/loop_shapes.h"
 #include "loader/image/classes.h"
 #include "loader/image/osr_frame.h"
 #include "loader/image/shapes.h"
@@ -34,6 +35,7 @@ typedef struct nmr_image {
     nmr_layout layout;
     nmr_classes classes;
     nmr_shapes shapes;
+    nmr_loop_shapes loops;
     nmr_osr_frame osr_frame; /* empty unless it is an OSR nmethod */
 
     nmr_range heap;

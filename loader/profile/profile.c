@@ -70,6 +70,10 @@ static const setting SETTINGS[NMR_VM_KEY_COUNT] = {
         {.key = "region_shift", .lowest = 18, .highest = 32, .fallback = 22, .optional = true},
     [NMR_VM_YOUNG_CARD] =
         {.key = "young_card", .lowest = 1, .highest = 254, .fallback = 2, .optional = true},
+    [NMR_VM_STRIP_MINING] = {.key = "strip_mining",
+                             .highest = UINT32_MAX,
+                             .fallback = 1000,
+                             .optional = true},
     [NMR_VM_ENTRY_BARRIER_VALUE] = {.key = "entry_barrier_value",
                                     .lowest = INT32_MIN,
                                     .highest = INT32_MAX,

@@ -28,6 +28,7 @@ typedef enum nmr_vm_key {
     NMR_VM_CARD_SHIFT,
     NMR_VM_REGION_SHIFT,
     NMR_VM_YOUNG_CARD,
+    NMR_VM_STRIP_MINING, /* LoopStripMiningIter; 0 when counted loops do not poll */
     NMR_VM_ENTRY_BARRIER_VALUE,
     /* Offsets in the thread. One that is left at its default is not used by the code. */
     NMR_VM_ENTRY_BARRIER,
@@ -64,7 +65,7 @@ typedef enum nmr_gc {
 } nmr_gc;
 
 enum {
-    NMR_THREAD_SIZE = 0x4000,                /* more than any JavaThread */
+    NMR_THREAD_SIZE = 0x4000, /* more than any JavaThread */
     NMR_FIRST_JDK_WITH_METASPACE = 8,
     NMR_FIRST_JDK_WITH_REFERENCES_LAST = 15, /* among the fields of an object */
     NMR_FIRST_JDK_WITH_COMPACT_HEADERS = 24,

@@ -22,6 +22,9 @@ json_t *nmr_json_findings(const nmr_result *result);
 json_t *nmr_json_verdicts(const nmr_result *result);
 json_t *nmr_json_caveats(const nmr_caveat *caveats, size_t count);
 
+json_t *nmr_json_loops(const nmr_result *result);
+json_t *nmr_json_stretch(const nmr_stretch *stretch);
+
 /* An array of frames, innermost first. */
 json_t *nmr_json_frames(const nmr_frames *frames);
 

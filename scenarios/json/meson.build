@@ -1,1 +1,1 @@
-sources += files('case.c', 'document.c', 'finding.c', 'result.c', 'source.c')
+sources += files('case.c', 'document.c', 'finding.c', 'loop.c', 'result.c', 'source.c')

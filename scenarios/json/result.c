@@ -123,6 +123,8 @@ json_t *nmr_json_result(const nmr_result *result) {
     json = nmr_json_put(json, "loop_polls", count_json(result->loop_polls));
     json = nmr_json_put(json, "safepoints", count_json(result->safepoints));
     json = nmr_json_put(json, "blocks", blocks_json(result));
+    json = nmr_json_put(json, "loops", nmr_json_loops(result));
+    json = nmr_json_put(json, "longest_stretch", nmr_json_stretch(&result->longest_stretch));
     json = nmr_json_put(json, "recent", recent_json(result));
     json = nmr_json_put(json, "invented", invented_json(result));
     json = nmr_json_put(json, "rules", nmr_json_verdicts(result));

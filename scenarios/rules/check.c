@@ -12,7 +12,7 @@ static const nmr_rule_model *const MODELS[NMR_RULE_COUNT] = {
 
     [NMR_RULE_BARRIER] = NULL,
 
-    [NMR_RULE_POLL] = NULL,
+    [NMR_RULE_POLL] = &nmr_poll_rule,
 
     [NMR_RULE_FRAME] = NULL,
 

@@ -1,3 +1,4 @@
 sources += files(
   'check.c',
+  'poll.c',
 )
