@@ -83,8 +83,10 @@ static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *ob
         !nmr_run_require(run, nmr_heap_decide_class(&run->heap, object, run->error))) {
         return false;
     }
-    return nmr_run_require(
-        run, nmr_heap_fill(&run->heap, object, offset, access->size, run->site, run->error));
+    const uint32_t size =
+        run->site->colouring == NMR_COLOURING_TESTS_SLOT ? NMR_WORD : access->size;
+    return nmr_run_require(run,
+                           nmr_heap_fill(&run->heap, object, offset, size, run->site, run->error));
 }
 
 /* Counters such as that of held monitors are only ever added to, so their value does not matter. */

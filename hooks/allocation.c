@@ -71,7 +71,7 @@ static nmr_object *make_array(nmr_run *run, const nmr_class *klass, const int32_
         }
         nmr_memory_store(run->memory, array->address + array->data_offset + i * array->element_size,
                          array->element_size,
-                         nmr_encode_reference(run->image, element->address, array->element_size));
+                         nmr_heap_encode(&run->heap, element->address, array->element_size));
     }
     return inner != NULL ? array : NULL;
 }

@@ -339,8 +339,8 @@ static const char *obstacle(const nmr_image *image) {
     if (image->nmethod->info.osr && image->nmethod->osr_entry == NMR_NO_OFFSET) {
         return "the input does not show where this OSR nmethod is entered";
     }
-    return image->profile.value[NMR_VM_COLOURED_POINTERS]
-               ? "the coloured pointers of generational ZGC are not modelled"
+    return image->analysis->colours.unpatched
+               ? "the code was printed before the JVM had patched the colours of ZGC into it"
                : NULL;
 }
 

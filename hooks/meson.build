@@ -5,6 +5,7 @@ sources += files(
   'barriers.c',
   'calls.c',
   'class_reads.c',
+  'colours.c',
   'entry.c',
   'events.c',
   'exits.c',

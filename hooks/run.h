@@ -216,6 +216,13 @@ bool nmr_floating_remainder(nmr_run *run);
 
 bool nmr_unmodelled_call(nmr_run *run);
 
+/* colours.c */
+
+void nmr_colours_start(nmr_run *run);
+bool nmr_coloured_load(nmr_run *run);
+bool nmr_coloured_store(nmr_run *run);
+bool nmr_coloured_atomic(nmr_run *run);
+
 /* actions.c, places.c, frames.c, result.c */
 
 typedef struct nmr_named_register {

@@ -162,6 +162,7 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
     if (!place_arguments(analysis) || !nmr_find_sites(analysis)) {
         return NULL;
     }
+    nmr_find_colour_sites(analysis);
     if (input->nmethod->info.compiler == NMR_COMPILER_JVMCI) {
         nmr_find_graal_sites(analysis);
     }

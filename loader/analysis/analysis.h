@@ -11,6 +11,7 @@
 
 #include "base/arena.h"
 #include "emu/instruction.h"
+#include "loader/analysis/colours.h"
 #include "loader/analysis/convention.h"
 #include "loader/analysis/stubs.h"
 #include "loader/nmethod.h"
@@ -109,6 +110,7 @@ typedef struct nmr_site {
     bool virtual_call; /* the callee's entry checks the receiver */
     nmr_poll_kind poll;
     bool poll_at_return;
+    nmr_colouring colouring; /* a test of a slot counts as a load of all of it */
 
     uint32_t check_target; /* the offset at which a fault goes on; or NMR_NO_OFFSET */
     bool check_deoptimizes;
@@ -202,6 +204,7 @@ typedef struct nmr_analysis {
     uint32_t *entry_defs;    /* by cell */
     NMR_ARRAY(nmr_mapped_def) mapped;
 
+    nmr_colours colours;
     bool may_catch; /* an exception from a call or stub might be handled in this nmethod */
 } nmr_analysis;
 

@@ -167,7 +167,12 @@ static uint32_t compute(builder *build, const nmr_site *site) {
     if (nmr_site_restores_heap_base(build->analysis, site)) {
         return build->analysis->entry_defs[NMR_HEAP_BASE_REGISTER];
     }
-    if (nmr_zeroes_register(instruction)) {
+    /* A reference stays the same value with its colour and without. */
+    if (site->colouring == NMR_COLOURING_ADDS || site->colouring == NMR_COLOURING_STRIPS ||
+        site->colouring == NMR_COLOURING_MAY_STRIP) {
+        return site->operands[0];
+    }
+    if (nmr_zeroes_register(instruction) || site->colouring == NMR_COLOURING_NULL) {
         return add_def(build, (nmr_def){.op = NMR_DEF_CONSTANT, .size = NMR_WORD});
     }
     if (copies(instruction) || instruction->mnemonic == ZYDIS_MNEMONIC_XCHG ||

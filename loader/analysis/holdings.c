@@ -71,7 +71,21 @@ static void mark_by_call(nmr_analysis *analysis, const nmr_site *site) {
     }
 }
 
+static void mark_by_colouring(nmr_analysis *analysis, const nmr_site *site) {
+    if (site->stub != NULL && site->stub->kind == NMR_STUB_COLOURED_LOAD) {
+        mark(analysis, site->arguments[0], NMR_HOLDS_REFERENCE);
+        mark(analysis, site->result, NMR_HOLDS_REFERENCE);
+    } else if (site->colouring == NMR_COLOURING_NULL) {
+        mark(analysis, site->stored, NMR_HOLDS_REFERENCE);
+    } else if (site->colouring != NMR_COLOURING_NONE &&
+               site->colouring != NMR_COLOURING_MAY_STRIP &&
+               site->colouring != NMR_COLOURING_SLOW_PATH) {
+        mark(analysis, site->operands[0], NMR_HOLDS_REFERENCE);
+    }
+}
+
 static void mark_by_site(nmr_analysis *analysis, const nmr_site *site) {
+    mark_by_colouring(analysis, site);
     if (site->stub != NULL) {
         mark_by_call(analysis, site);
     } else if (site->instruction.flow == NMR_FLOW_RETURN && analysis->signature != NULL &&

@@ -1,6 +1,8 @@
 sources += files(
   'analysis.c',
   'assign.c',
+  'colour_sites.c',
+  'colours.c',
   'continuations.c',
   'convention.c',
   'defs.c',

@@ -24,6 +24,9 @@ const nmr_site *nmr_setup_of(const nmr_analysis *analysis, const nmr_site *call,
 
 void nmr_name_fixup(const nmr_analysis *analysis, nmr_site *call);
 
+/* The barriers of generational ZGC, once the sites are found. */
+void nmr_find_colour_sites(nmr_analysis *analysis);
+
 /* Blocks, edges and their order. The passes from here on run again once checks are paired. */
 bool nmr_build_graph(nmr_analysis *analysis);
 bool nmr_find_loops(nmr_analysis *analysis);

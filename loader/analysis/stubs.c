@@ -187,6 +187,10 @@ const nmr_stub *nmr_stub_unknown(nmr_linkage linkage) {
     return &UNKNOWN[linkage];
 }
 
+bool nmr_stub_loads_weakly(const nmr_stub *stub) {
+    return strstr(stub->name, "weak") != NULL || strstr(stub->name, "phantom") != NULL;
+}
+
 nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *convention,
                                uint32_t index) {
     switch (stub->linkage) {
@@ -222,7 +226,7 @@ uint16_t nmr_stub_clobbers(const nmr_stub *stub, const nmr_convention *conventio
                    ? 0
                    : 1 << NMR_RAX;
     default:
-        return 0;
+        return stub->kind == NMR_STUB_COLOURED_LOAD ? 1 << NMR_RAX : 0;
     }
 }
 

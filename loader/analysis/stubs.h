@@ -28,6 +28,9 @@ typedef enum nmr_stub_kind {
     NMR_STUB_SATB_LOG,        /* logs its argument */
     NMR_STUB_CARD_LOG,        /* logs its argument, a card that the code has dirtied */
     NMR_STUB_G1_POST,         /* all of the post-barrier that concerns the card, for an address */
+    NMR_STUB_COLOURED_LOAD,   /* generational ZGC: takes a slot's bits and address, and heals */
+    NMR_STUB_COLOURED_STORE,  /* records the slot at an address, with what it holds */
+    NMR_STUB_COLOURED_ATOMIC, /* the same, and gives the slot the good colour */
     NMR_STUB_LONG_DIVIDE,     /* takes the divisor first */
     NMR_STUB_LONG_REMAINDER,
     NMR_STUB_CONVERSION_FIXUP,   /* replaces the pushed operand by the result */
@@ -73,6 +76,9 @@ const nmr_stub *nmr_stub_find(nmr_text bare_name, nmr_compiler compiler);
 
 /* The contract of a callee that is known only by its linkage. */
 const nmr_stub *nmr_stub_unknown(nmr_linkage linkage);
+
+/* Whether a load barrier is that of a weak or a phantom reference. */
+bool nmr_stub_loads_weakly(const nmr_stub *stub);
 
 /* A stack location counts from rsp before the call. */
 nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *convention,

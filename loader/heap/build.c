@@ -122,7 +122,7 @@ static bool write_field(nmr_heap *heap, nmr_object *object, nmr_value_field *wri
     } else if (!address_of(heap, written->value, content, path, &bits, error)) {
         return false;
     } else if (field.type == NMR_TYPE_REFERENCE) {
-        bits = nmr_encode_reference(heap->image, bits, field.size);
+        bits = nmr_heap_encode(heap, bits, field.size);
     }
     if (bits != 0 || field.type != NMR_TYPE_INT) {
         nmr_heap_learn_type(heap, content, field.type);
@@ -171,7 +171,7 @@ static bool write_elements(nmr_heap *heap, nmr_object *array, nmr_error *error) 
             if (!address_of(heap, element->value, content, path, &bits, error)) {
                 return false;
             }
-            bits = nmr_encode_reference(heap->image, bits, array->element_size);
+            bits = nmr_heap_encode(heap, bits, array->element_size);
         }
         if (bits != 0) {
             nmr_memory_store(heap->memory,

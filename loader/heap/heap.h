@@ -110,6 +110,7 @@ typedef struct nmr_heap {
     uint32_t new_objects;
     bool full; /* an object did not fit */
 
+    const nmr_runtime_state *state; /* NULL where no collector is at work */
     uint64_t seed;
     const nmr_choices *forced;
     nmr_choices made;
@@ -149,6 +150,9 @@ nmr_object *nmr_heap_object_at(const nmr_heap *heap, uint64_t address);
  * ends is not known, so those count only for an address that comes from a reference.
  */
 nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address, bool from_reference);
+
+/* What a slot holds that the case fills. With coloured pointers, that depends on the state. */
+uint64_t nmr_heap_encode(const nmr_heap *heap, uint64_t address, uint32_t size);
 
 void nmr_heap_define(nmr_heap *heap, uint64_t address, uint64_t size);
 

@@ -55,7 +55,7 @@ static bool write_invented(nmr_heap *heap, const nmr_cell *cell, nmr_value *valu
         return false;
     }
     if (cell->type == NMR_TYPE_REFERENCE) {
-        bits = nmr_encode_reference(heap->image, bits, cell->size);
+        bits = nmr_heap_encode(heap, bits, cell->size);
     }
     nmr_memory_store(heap->memory, address, cell->size, bits);
     nmr_heap_define(heap, address, cell->size);
@@ -238,6 +238,7 @@ void nmr_heap_note_store(nmr_heap *heap, nmr_object *object, uint64_t offset, ui
     stored.name = stored.name == NULL && slot != NULL ? slot->name : stored.name;
     if (size <= NMR_WORD) {
         const bool typed = shape_of(heap, site->stored) != NULL ||
+                           site->colouring == NMR_COLOURING_NULL ||
                            nmr_access_type(heap->image->analysis, site) != NMR_TYPE_UNKNOWN;
         stored.type = typed ? type_of(heap, site, site->stored, size)
                             : nmr_heap_type(heap, slot != NULL ? slot->content : NULL, size);

@@ -19,6 +19,8 @@
 #define REGION_ALIGNMENT (32 * MIB)
 #define LOWEST_HEAP_OFFSET (64 * MIB)
 #define WIDE_HEAP_SIZE (64 * GIB)
+/* So high that a coloured pointer is no address. */
+#define COLOURED_HEAP_START (1024 * GIB)
 /* The size of a constant object is not known, so this much is left free after each. */
 #define CONSTANT_CLEARANCE (32 * MIB)
 
@@ -54,7 +56,9 @@ uint64_t nmr_encode_reference(const nmr_image *image, uint64_t address, uint32_t
 uint64_t nmr_decode_reference(const nmr_image *image, uint64_t bits, uint32_t size) {
     const int64_t *value = image->profile.value;
     if (size == NMR_WORD) {
-        return bits;
+        const bool coloured = value[NMR_VM_COLOURED_POINTERS] &&
+                              (bits >= NMR_ADDRESS_LIMIT || bits <= NMR_COLOUR_BITS);
+        return coloured ? nmr_strip_colour(bits) : bits;
     }
     const uint64_t narrow = (uint32_t)bits;
     return narrow == 0 ? 0 : (uint64_t)value[NMR_VM_OOP_BASE] + (narrow << value[NMR_VM_OOP_SHIFT]);
@@ -113,6 +117,9 @@ static int by_start(const void *left, const void *right) {
 static void place_heap(nmr_image *image) {
     const int64_t *value = image->profile.value;
     nmr_range reach = {4 * GIB, 4 * GIB + WIDE_HEAP_SIZE};
+    if (value[NMR_VM_COLOURED_POINTERS]) {
+        reach = (nmr_range){COLOURED_HEAP_START, COLOURED_HEAP_START + WIDE_HEAP_SIZE};
+    }
     if (value[NMR_VM_COMPRESSED_OOPS]) {
         reach.start = (uint64_t)value[NMR_VM_OOP_BASE];
         reach.end = reach.start + (UINT64_C(1) << (NARROW_BITS + value[NMR_VM_OOP_SHIFT]));

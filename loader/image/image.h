@@ -62,7 +62,10 @@ uint64_t nmr_thread_field(const nmr_image *image, nmr_vm_key key);
 
 uint64_t nmr_card_for(const nmr_image *image, uint64_t address);
 
-/* Between the address of an object and the bits of a slot of `size` bytes. Null is 0 in both. */
+/*
+ * Between the address of an object and the bits of a slot of `size` bytes. Null is 0 in both.
+ * Decoding takes a coloured pointer too, but only nmr_heap_encode makes one.
+ */
 uint64_t nmr_encode_reference(const nmr_image *image, uint64_t address, uint32_t size);
 uint64_t nmr_decode_reference(const nmr_image *image, uint64_t bits, uint32_t size);
 

@@ -121,6 +121,7 @@ static void infer_trap_numbering(nmr_profile *profile, const nmr_analysis *analy
 
 void nmr_infer_profile(nmr_profile *profile, nmr_analysis *analysis) {
     nmr_infer_thread(profile, analysis);
+    nmr_infer_colours(profile, analysis);
     nmr_infer_collector(profile, analysis);
     infer_jdk(profile, analysis);
     infer_trap_numbering(profile, analysis);

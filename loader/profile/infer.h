@@ -27,6 +27,7 @@ const nmr_site *nmr_class_word_load(const nmr_analysis *analysis, const nmr_prof
 
 /* The steps, in order. */
 void nmr_infer_thread(nmr_profile *profile, const nmr_analysis *analysis);
+void nmr_infer_colours(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis);
 void nmr_infer_headers(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_oops(nmr_profile *profile, const nmr_analysis *analysis);

@@ -8,11 +8,6 @@ enum {
     HIGHEST_CARD_SHIFT = 10,
     LOWEST_REGION_SHIFT = 18,
     MAX_ADDRESS_DEPTH = 3,
-    LOWEST_COLOUR_SHIFT = 13,
-    HIGHEST_COLOUR_SHIFT = 16,
-    COLOUR_ALIGNMENT = 16,
-    COLOUR_BITS = 4,
-    PLAIN_GC_DATA_END = 64,
 };
 
 /* The addends of an address, as far as barriers have them. */
@@ -123,48 +118,6 @@ static bool thread_field(const nmr_analysis *analysis, uint32_t def, uint32_t si
     return nmr_def_from_thread(analysis, def, offset) && nmr_def_of(analysis, def)->size == size;
 }
 
-static bool is_colour_shift(const nmr_def *def, nmr_def_op op) {
-    return def->op == op && def->size == NMR_WORD && def->constant >= LOWEST_COLOUR_SHIFT &&
-           def->constant <= HIGHEST_COLOUR_SHIFT;
-}
-
-/* One bit for each of: remembered, marked young, marked old, remapped. */
-static bool is_store_colour(int64_t bits) {
-    return bits >> HIGHEST_COLOUR_SHIFT == 0 && bits % COLOUR_ALIGNMENT == 0 &&
-           bits >> (LOWEST_COLOUR_SHIFT - 1) != 0 &&
-           __builtin_popcountll((uint64_t)bits) == COLOUR_BITS;
-}
-
-/*
- * Generational ZGC shifts the colour out of what it loads, and into what it stores. JDK 21 does not
- * note these instructions. A coloured null is a plain constant, so that counts only where the entry
- * barrier's field lies behind this collector's other ones in the thread.
- */
-static bool handles_colour(const nmr_profile *profile, const nmr_analysis *analysis,
-                           const nmr_site *site) {
-    const nmr_def *result = nmr_def_of(analysis, site->result);
-    const nmr_site *next = nmr_site_at(analysis, nmr_site_end(site));
-    int64_t bits = 0;
-    if (site->relocation != NULL && site->relocation->kind == NMR_RELOCATION_BARRIER) {
-        return true;
-    }
-    if (is_colour_shift(result, NMR_DEF_SHIFT_RIGHT) && nmr_def_load(analysis, result->a) != NULL) {
-        return next != NULL && next->instruction.mnemonic == ZYDIS_MNEMONIC_JNBE;
-    }
-    if (site->instruction.mnemonic == ZYDIS_MNEMONIC_OR &&
-        is_colour_shift(nmr_def_of(analysis, site->operands[0]), NMR_DEF_SHIFT_LEFT)) {
-        return nmr_def_constant(analysis, site->operands[1], &bits) && is_store_colour(bits);
-    }
-    return profile->value[NMR_VM_ENTRY_BARRIER] > PLAIN_GC_DATA_END && site->memory != NULL &&
-           !nmr_site_in_thread(analysis, site) &&
-           ((site->memory->size == NMR_WORD && nmr_def_constant(analysis, site->stored, &bits) &&
-             is_store_colour(bits)) ||
-            (site->instruction.mnemonic == ZYDIS_MNEMONIC_TEST &&
-             site->instruction.operands[1].kind == NMR_OPERAND_IMMEDIATE &&
-             is_store_colour((site->instruction.operands[1].value ^ UINT16_MAX) &
-                             -COLOUR_ALIGNMENT)));
-}
-
 /* The marks that only one collector leaves. */
 /* Graal compares the regions of two references with a mask, where the others shift. */
 static bool masks_region(const nmr_analysis *analysis, const nmr_site *site) {
@@ -190,9 +143,6 @@ static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const
                site->instruction.operands[1].kind == NMR_OPERAND_GPR) {
         nmr_infer_at(profile, NMR_VM_GC, NMR_GC_Z, site);
         nmr_infer_at(profile, NMR_VM_BAD_MASK, site->address.offset, site);
-    } else if (handles_colour(profile, analysis, site)) {
-        nmr_infer_at(profile, NMR_VM_GC, NMR_GC_Z, site);
-        nmr_infer_at(profile, NMR_VM_COLOURED_POINTERS, true, site);
     } else if (result->op == NMR_DEF_SHIFT_RIGHT && result->size == NMR_WORD &&
                result->constant >= LOWEST_REGION_SHIFT &&
                nmr_def_of(analysis, result->a)->op == NMR_DEF_XOR &&

@@ -1,6 +1,7 @@
 sources += files(
   'infer.c',
   'infer_collector.c',
+  'infer_colours.c',
   'infer_headers.c',
   'infer_oops.c',
   'infer_thread.c',

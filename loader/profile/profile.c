@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "emu/memory.h"
+#include "loader/analysis/colours.h"
 
 enum {
     FIRST_JDK_WITH_PACKED_ARRAYS = 23,
@@ -58,6 +59,17 @@ static const setting SETTINGS[NMR_VM_KEY_COUNT] = {
     [NMR_VM_KLASS_SHIFT] = {.key = "klass_shift", .highest = 10},
     [NMR_VM_GC] = {.key = "gc", .words = COLLECTORS},
     [NMR_VM_COLOURED_POINTERS] = {.key = "coloured_pointers", .words = BOOLEANS, .optional = true},
+    [NMR_VM_GOOD_COLOUR] = {.key = "good_colour",
+                            .lowest = NMR_FIRST_COLOUR,
+                            .highest = NMR_COLOUR_BITS,
+                            .fallback = NMR_FIRST_COLOUR,
+                            .hex = true,
+                            .optional = true},
+    [NMR_VM_STORE_BUFFER_INDEX] = {.key = "store_buffer_index",
+                                   .lowest = 0x200,
+                                   .highest = 0x7f8,
+                                   .fallback = 0x338,
+                                   .optional = true},
     [NMR_VM_CARD_BASE] = {.key = "card_base",
                           .lowest = -HIGHEST_BASE,
                           .highest = HIGHEST_BASE,
@@ -92,6 +104,8 @@ static const setting SETTINGS[NMR_VM_KEY_COUNT] = {
     [NMR_VM_CARD_TABLE] = THREAD_OFFSET("card_table"),
     [NMR_VM_GC_STATE] = THREAD_OFFSET("gc_state"),
     [NMR_VM_BAD_MASK] = THREAD_OFFSET("bad_mask"),
+    [NMR_VM_STORE_BUFFER] = THREAD_OFFSET("store_buffer"),
+    [NMR_VM_GOOD_COLOUR_FIELD] = THREAD_OFFSET("good_colour_field"),
     [NMR_VM_LOCK_STACK_TOP] = THREAD_OFFSET("lock_stack_top"),
 };
 
