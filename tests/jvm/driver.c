@@ -46,6 +46,7 @@ static bool read_case(const json_t *request, request_case *out) {
         .state.polls_armed = is_on(request, "polls_armed"),
         .state.entry_barrier_armed = is_on(request, "entry_barrier_armed"),
         .state.tlab_full = is_on(request, "tlab_full"),
+        .state.evacuating = is_on(request, "evacuating"),
         .state.marking = is_on(request, "marking"),
         .state.satb_queue_full = is_on(request, "satb_queue_full"),
         .state.card_queue_full = is_on(request, "card_queue_full"),

@@ -369,7 +369,7 @@ static void it_behaves_as_the_real_code_that_follows_it(void **state) {
         assert_int_equal(rebuilt->holes.count, 0);
         assert_same_safepoints(real, rebuilt);
         assert_contains(actual, cases[i].outcome);
-        /* Generational ZGC's barriers are not modelled, and only the real code has them. */
+        /* Only the real code has the barriers of generational ZGC. */
         if (!rebuilt->gaps.lacks_barriers) {
             assert_string_equal(actual, expected);
         }

@@ -61,7 +61,7 @@ test("what the input lacks is refused by name, and never read as zero", function
     ["Missing::threadField"] = "offset 672",
     ["Missing::jvmData"] = "0x7f0012345678",
     ["Missing::lookupTable"] = "`capture` will have it",
-    ["Missing::coloured"] = "generational ZGC",
+    ["Missing::coloured"] = "before the JVM had patched",
   }
   for method, cause in pairs(causes) do
     expect(listing(method):run(), { outcome = "unsupported", message = nmr.matches(cause) })

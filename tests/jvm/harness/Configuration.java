@@ -33,12 +33,19 @@ record Configuration(Compiler compiler, Collector collector, Oops oops, Extra ex
         SERIAL("-XX:+UseSerialGC"),
         PARALLEL("-XX:+UseParallelGC"),
         CMS("-XX:+UseConcMarkSweepGC"),
-        SHENANDOAH("-XX:+UseShenandoahGC");
+        SHENANDOAH("-XX:+UseShenandoahGC"),
+        Z("-XX:+UseZGC"),
+        /** For a JDK that has both forms of ZGC. */
+        ZGEN("-XX:+UseZGC -XX:+ZGenerational");
 
         final String option;
 
         Collector(String option) {
             this.option = option;
+        }
+
+        boolean movesConcurrently() {
+            return this == SHENANDOAH || this == Z || this == ZGEN;
         }
     }
 

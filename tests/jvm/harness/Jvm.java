@@ -121,7 +121,8 @@ final class Jvm {
         }
         command.addAll(COMMON);
         command.addAll(List.of("-cp", classes.toString()));
-        command.addAll(arguments);
+        arguments.forEach(argument -> command.addAll(argument.startsWith("-XX:+Use")
+                ? List.of(argument.split(" ")) : List.of(argument)));
         return command;
     }
 }

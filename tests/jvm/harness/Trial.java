@@ -15,6 +15,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
         SLOW_PATHS("tlab_full", "polls_armed", "entry_barrier_armed", "marking", "satb_queue_full",
                 "card_queue_full"),
         MARKING("marking", "cards_dirty"),
+        EVACUATING("evacuating"),
         UNVERIFIED_ENTRY("unverified_entry"),
         /** Fields go by name where the nmethod's notes have the name. */
         BY_NAME;
@@ -47,6 +48,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
                     || variant == Variant.SLOW_PATHS && subject.isSampledLoop();
         }
         return switch (variant) {
+            case EVACUATING -> recording.configuration().collector().movesConcurrently();
             case UNVERIFIED_ENTRY -> !subject.isStatic();
             case BY_NAME -> recording.configuration().extra() == Configuration.Extra.NAMES
                     && !literals().equals(
