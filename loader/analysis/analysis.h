@@ -262,6 +262,9 @@ const nmr_site *nmr_next_call(const nmr_analysis *analysis, uint64_t offset);
 /* The store that leaves a trap's request in the thread before a call, as Graal does; or NULL. */
 const nmr_site *nmr_pending_request(const nmr_analysis *analysis, const nmr_site *call);
 
+/* Whether a block is in the loop with this header, or in one within it. */
+bool nmr_loop_holds(const nmr_analysis *analysis, uint32_t header, uint32_t block);
+
 bool nmr_block_dominates(const nmr_analysis *analysis, uint32_t dominator, uint32_t block);
 
 #endif

@@ -3,137 +3,29 @@
 
 #include <stdlib.h>
 
+#include "loader/analysis/induction.h"
+
 enum {
-    MAX_TRACED_DEFS = 256,
+    TENTH = 0x66666667, /* the multiplier that divides an int by ten */
+    MAX_DIGIT_LOOP_SIZE = 32,
     XMM_SIZE = 16,
 };
-
-/* A search for the way in which a value follows from a phi. */
-typedef struct trace {
-    const nmr_analysis *analysis;
-    uint32_t phi;
-    uint32_t seen[MAX_TRACED_DEFS];
-    size_t seen_count;
-} trace;
 
 bool nmr_goes_back(const nmr_analysis *analysis, uint32_t from, uint32_t to) {
     return analysis->blocks.items[to].order <= analysis->blocks.items[from].order;
 }
 
-static bool is_phi(const nmr_def *def) {
-    return def->op == NMR_DEF_MERGE && def->site == NMR_NONE;
-}
-
-static bool first_visit(trace *search, uint32_t def) {
-    for (size_t i = 0; i < search->seen_count; i++) {
-        if (search->seen[i] == def) {
-            return false;
-        }
-    }
-    if (search->seen_count == MAX_TRACED_DEFS) {
-        return false;
-    }
-    search->seen[search->seen_count++] = def;
-    return true;
-}
-
-/* The operand that a step adds a constant to, or merely narrows; 0 for any other step. */
-static uint32_t stepped_from(const nmr_analysis *analysis, const nmr_def *def, uint64_t *step) {
-    int64_t constant = 0;
-    *step = 0;
-    switch (def->op) {
-    case NMR_DEF_LOW_HALF:
-    case NMR_DEF_EXTEND:
-    case NMR_DEF_AND:
-        return def->a;
-    case NMR_DEF_SUBTRACT:
-        if (!nmr_def_constant(analysis, def->b, &constant)) {
-            return 0;
-        }
-        *step = 0 - (uint64_t)constant;
-        return def->a;
-    case NMR_DEF_ADD:
-        if (def->b == 0 || nmr_def_constant(analysis, def->b, &constant)) {
-            *step = (uint64_t)def->constant + (uint64_t)constant * def->scale;
-            return def->a;
-        }
-        if (def->scale == 1 && (def->a == 0 || nmr_def_constant(analysis, def->a, &constant))) {
-            *step = (uint64_t)def->constant + (uint64_t)constant;
-            return def->b;
-        }
-        return 0;
-    default:
-        return 0;
-    }
-}
-
-/* Whether on some path the value is the phi plus a constant, which is added to `*sum`. */
-static bool reaches_phi(trace *search, uint32_t id, uint64_t *sum) {
-    if (id == search->phi) {
-        return true;
-    }
-    if (id == 0 || !first_visit(search, id)) {
-        return false;
-    }
-    const nmr_def *def = nmr_def_of(search->analysis, id);
-    for (size_t i = 0; is_phi(def) && i < def->inputs.count; i++) {
-        if (reaches_phi(search, def->inputs.items[i], sum)) {
-            return true;
-        }
-    }
-    uint64_t step = 0;
-    if (!reaches_phi(search, stepped_from(search->analysis, def, &step), sum)) {
-        return false;
-    }
-    *sum += step;
-    return true;
-}
-
-static bool follows_from(const nmr_analysis *analysis, uint32_t def, uint32_t phi, uint64_t *sum) {
-    trace search = {.analysis = analysis, .phi = phi};
-    *sum = 0;
-    return reaches_phi(&search, def, sum);
-}
-
-static bool loop_holds(const nmr_analysis *analysis, uint32_t header, uint32_t block) {
-    uint32_t loop = analysis->blocks.items[block].loop;
-    while (loop != NMR_NONE && loop != header) {
-        loop = analysis->blocks.items[loop].outer_loop;
-    }
-    return loop == header;
-}
-
-/* Skips constant steps, and merges outside the header, up to the first phi of the header. */
-static uint32_t header_phi_of(const nmr_analysis *analysis, uint32_t header, uint32_t id) {
-    for (int steps = 0; id != 0 && steps < MAX_TRACED_DEFS; steps++) {
-        const nmr_def *def = nmr_def_of(analysis, id);
-        uint64_t step = 0;
-        if (!is_phi(def)) {
-            id = stepped_from(analysis, def, &step);
-        } else if (def->constant == header) {
-            return id;
-        } else {
-            const uint32_t block = (uint32_t)def->constant;
-            const bool within = analysis->blocks.items[block].loop == header;
-            id = within && def->inputs.count > 0 ? def->inputs.items[0] : 0;
-        }
-    }
-    return 0;
-}
-
 /* An int counter is preferred, since that makes it a counted loop to C2. */
 static void take_counter(const nmr_analysis *analysis, nmr_loop_shape *loop, uint32_t tested,
                          uint32_t size) {
-    const uint32_t phi = header_phi_of(analysis, loop->header, tested);
+    uint64_t sum = 0;
+const uint32_t phi = nmr_induction_phi(analysis, loop->header, tested, &sum);
     if (phi == 0 || (loop->counter != 0 && loop->counter_size <= size)) {
         return;
     }
     const nmr_def *def = nmr_def_of(analysis, phi);
     for (size_t i = 0; i < def->inputs.count; i++) {
-        const uint32_t input = def->inputs.items[i];
-        uint64_t sum = 0;
-        if (header_phi_of(analysis, loop->header, input) == phi &&
-            follows_from(analysis, input, phi, &sum) && (uint32_t)sum != 0) {
+if (nmr_induction_phi(analysis, loop->header, def->inputs.items[i], &sum) == phi && (uint32_t)sum != 0) {
             loop->counter = phi;
             loop->counter_size = size;
             loop->stride = size == NMR_WORD ? (int64_t)sum : (int32_t)sum;
@@ -177,7 +69,7 @@ static bool is_hand_written(const nmr_site *condition) {
 static bool leaves_loop(const nmr_analysis *analysis, uint32_t header, const nmr_block *block) {
     for (size_t i = 0; i < block->successors.count; i++) {
         const nmr_edge *edge = &block->successors.items[i];
-        if (!edge->implicit && !loop_holds(analysis, header, edge->block)) {
+        if (!edge->implicit && !nmr_loop_holds(analysis, header, edge->block)) {
             return true;
         }
     }
@@ -227,34 +119,71 @@ static void add_loop(nmr_loop_shapes *shapes, const nmr_analysis *analysis, uint
     }
 }
 
-/* Whether one loop's counter starts where another's stopped. */
-static bool continues(const nmr_analysis *analysis, const nmr_loop_shape *later,
-                      const nmr_loop_shape *earlier) {
-    uint64_t sum = 0;
-    return follows_from(analysis, later->counter, earlier->counter, &sum);
-}
-
-/* A strip loop computes min(what is left, trips * stride) with a conditional move. */
-static uint64_t strip_bound(const nmr_analysis *analysis, const nmr_loop_shape *outer,
-                            const nmr_loop_shape *inner) {
-    const nmr_block *header = &analysis->blocks.items[outer->header];
-    const int64_t stride = llabs(inner->stride);
-    if (outer->counter != 0 || header->successors.count != 1 ||
-        header->successors.items[0].block != inner->header) {
-        return 0;
-    }
-    for (uint32_t i = header->first; i <= header->last; i++) {
+/* The constant in min(what is left, trips * stride), which is made with a conditional move. */
+static uint64_t trips_in_minimum(const nmr_analysis *analysis, const nmr_block *block,
+                                 int64_t stride) {
+    int64_t bound = 0;
+    for (uint32_t i = block->first; i <= block->last; i++) {
         const nmr_site *site = &analysis->sites.items[i];
-        int64_t bound = site->instruction.operands[1].value;
-        if (site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP &&
-            (site->instruction.operands[1].kind == NMR_OPERAND_IMMEDIATE ||
-             nmr_def_constant(analysis, site->operands[1], &bound) ||
-             nmr_def_constant(analysis, site->operands[0], &bound)) &&
-            bound > stride && bound % stride == 0) {
+        const nmr_instruction *instruction = &site->instruction;
+        if (instruction->mnemonic == ZYDIS_MNEMONIC_CMP) {
+            bound = instruction->operands[1].value;
+            if (instruction->operands[1].kind != NMR_OPERAND_IMMEDIATE &&
+                !nmr_def_constant(analysis, site->operands[1], &bound) &&
+                !nmr_def_constant(analysis, site->operands[0], &bound)) {
+                bound = 0;
+            }
+        } else if (instruction->reads_flags && instruction->flow == NMR_FLOW_NEXT &&
+                   bound > stride && bound % stride == 0) {
             return (uint64_t)(bound / stride);
         }
     }
     return 0;
+}
+
+/* A strip loop has no counter of its own: it tests that of the loop within. */
+static uint64_t strip_bound(const nmr_analysis *analysis, const nmr_loop_shape *outer,
+                            const nmr_loop_shape *inner) {
+    uint64_t trips = 0;
+    bool shares_counter = false;
+    for (size_t i = 0; outer->counter == 0 && i < analysis->blocks.count; i++) {
+        const nmr_block *block = &analysis->blocks.items[i];
+        if (trips == 0 && (block->loop == outer->header || block->loop == inner->header)) {
+            trips = trips_in_minimum(analysis, block, llabs(inner->stride));
+        }
+        const nmr_site *test =
+            block->loop == outer->header ? branch_condition(analysis, block) : NULL;
+        shares_counter |= test != NULL &&
+                          (nmr_may_follow_from(analysis, test->operands[0], inner->counter) ||
+                           nmr_may_follow_from(analysis, test->operands[1], inner->counter));
+    }
+    return shares_counter ? trips : 0;
+}
+
+/*
+ * To concatenate an int, C2 builds two loops of its own: one counts the digits by a constant table,
+ * and one stores them.
+ */
+static bool converts_digits(const nmr_analysis *analysis, const nmr_loop_shape *loop) {
+    const nmr_block *header = &analysis->blocks.items[loop->header];
+    bool divides = false;
+    bool stores = false;
+    if (loop->counter != 0 || header->last - header->first > MAX_DIGIT_LOOP_SIZE ||
+        !leaves_loop(analysis, loop->header, header)) {
+        return false;
+    }
+    for (uint32_t i = header->first; i <= header->last; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        const nmr_relocation *base =
+            site->memory != NULL ? nmr_def_relocation(analysis, site->address.root) : NULL;
+        if (base != NULL && base->kind == NMR_RELOCATION_OOP && site->address.variable) {
+            return true;
+        }
+        divides |= site->instruction.mnemonic == ZYDIS_MNEMONIC_IMUL &&
+                   site->instruction.operands[2].value == TENTH;
+        stores |= site->memory != NULL && site->memory->written;
+    }
+    return divides && stores;
 }
 
 static bool is_splittable(const nmr_loop_shape *loop) {
@@ -272,7 +201,7 @@ static uint32_t previous_part(const nmr_loop_shapes *shapes, const nmr_analysis 
     for (uint32_t i = index; is_splittable(loop) && i-- > 0;) {
         const nmr_loop_shape *earlier = &shapes->loops.items[i];
         if (is_splittable(earlier) && nest_of(shapes, earlier) == nest_of(shapes, loop) &&
-            (earlier->stride < 0) == (loop->stride < 0) && continues(analysis, loop, earlier)) {
+            (earlier->stride < 0) == (loop->stride < 0) && nmr_may_follow_from(analysis, loop->counter, earlier->counter)) {
             return i;
         }
     }
@@ -334,6 +263,7 @@ static bool join_parts(nmr_loop_shapes *shapes, const nmr_analysis *analysis) {
 bool nmr_find_loop_shapes(nmr_loop_shapes *shapes, const nmr_analysis *analysis) {
     *shapes = (nmr_loop_shapes){
         .headed_by = NMR_NEW_ARRAY(analysis->arena, uint32_t, analysis->blocks.count)};
+    const bool optimised = analysis->nmethod->info.compiler != NMR_COMPILER_C1;
     if (shapes->headed_by == NULL) {
         return false;
     }
@@ -352,10 +282,9 @@ bool nmr_find_loop_shapes(nmr_loop_shapes *shapes, const nmr_analysis *analysis)
     for (uint32_t i = 0; i < shapes->loops.count; i++) {
         nmr_loop_shape *loop = &shapes->loops.items[i];
         nmr_loop_shape *outer = loop->outer != NMR_NONE ? &shapes->loops.items[loop->outer] : NULL;
-        if (loop->part == NMR_LOOP_EXPANSION && loop->has_poll) {
-            loop->part = NMR_LOOP_WHOLE;
-        }
-        if (outer != NULL && is_splittable(loop)) {
+        const bool expansion = loop->part == NMR_LOOP_EXPANSION || (optimised && converts_digits(analysis, loop));
+        loop->part = expansion && !loop->has_poll ? NMR_LOOP_EXPANSION : NMR_LOOP_WHOLE;
+        if (optimised && outer != NULL && is_splittable(loop)) {
             loop->strip_trips = strip_bound(analysis, outer, loop);
         }
         if (outer != NULL && loop->strip_trips != 0) {
@@ -363,6 +292,14 @@ bool nmr_find_loop_shapes(nmr_loop_shapes *shapes, const nmr_analysis *analysis)
             outer->main = i;
         }
     }
-    const bool splits = analysis->nmethod->info.compiler != NMR_COMPILER_C1;
-    return (!splits || join_parts(shapes, analysis)) && !analysis->arena->failed;
+    return (!optimised || join_parts(shapes, analysis)) && !analysis->arena->failed;
+}
+
+bool nmr_loop_polls_every_trip(const nmr_analysis *analysis, const nmr_loop_shape *loop) {
+    const nmr_compiler compiler = analysis->nmethod->info.compiler;
+    if (loop->irreducible || loop->part == NMR_LOOP_EXPANSION || compiler == NMR_COMPILER_JVMCI ||
+        compiler == NMR_COMPILER_NATIVE) {
+        return false;
+    }
+    return compiler == NMR_COMPILER_C1 || loop->counter_size != sizeof(int32_t);
 }

@@ -30,6 +30,9 @@ typedef struct nmr_loop_shapes {
 /* False when memory is short. */
 bool nmr_find_loop_shapes(nmr_loop_shapes *shapes, const nmr_analysis *analysis);
 
+/* Whether its compiler gives such a loop a safepoint on every trip, under any collector. */
+bool nmr_loop_polls_every_trip(const nmr_analysis *analysis, const nmr_loop_shape *loop);
+
 /* Whether going from one block to another passes a back edge. */
 bool nmr_goes_back(const nmr_analysis *analysis, uint32_t from, uint32_t to);
 

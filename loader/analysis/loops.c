@@ -87,3 +87,11 @@ bool nmr_find_loops(nmr_analysis *analysis) {
     }
     return !analysis->arena->failed;
 }
+
+bool nmr_loop_holds(const nmr_analysis *analysis, uint32_t header, uint32_t block) {
+    uint32_t loop = analysis->blocks.items[block].loop;
+    while (loop != NMR_NONE && loop != header) {
+        loop = analysis->blocks.items[loop].outer_loop;
+    }
+    return loop == header;
+}

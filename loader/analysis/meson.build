@@ -10,6 +10,7 @@ sources += files(
   'graal.c',
   'graph.c',
   'holdings.c',
+  'induction.c',
   'liveness.c',
   'loop_shapes.c',
   'loops.c',
