@@ -19,13 +19,14 @@ bool nmr_goes_back(const nmr_analysis *analysis, uint32_t from, uint32_t to) {
 static void take_counter(const nmr_analysis *analysis, nmr_loop_shape *loop, uint32_t tested,
                          uint32_t size) {
     uint64_t sum = 0;
-const uint32_t phi = nmr_induction_phi(analysis, loop->header, tested, &sum);
+    const uint32_t phi = nmr_induction_phi(analysis, loop->header, tested, &sum);
     if (phi == 0 || (loop->counter != 0 && loop->counter_size <= size)) {
         return;
     }
     const nmr_def *def = nmr_def_of(analysis, phi);
     for (size_t i = 0; i < def->inputs.count; i++) {
-if (nmr_induction_phi(analysis, loop->header, def->inputs.items[i], &sum) == phi && (uint32_t)sum != 0) {
+        if (nmr_induction_phi(analysis, loop->header, def->inputs.items[i], &sum) == phi &&
+            (uint32_t)sum != 0) {
             loop->counter = phi;
             loop->counter_size = size;
             loop->stride = size == NMR_WORD ? (int64_t)sum : (int32_t)sum;
@@ -153,9 +154,9 @@ static uint64_t strip_bound(const nmr_analysis *analysis, const nmr_loop_shape *
         }
         const nmr_site *test =
             block->loop == outer->header ? branch_condition(analysis, block) : NULL;
-        shares_counter |= test != NULL &&
-                          (nmr_may_follow_from(analysis, test->operands[0], inner->counter) ||
-                           nmr_may_follow_from(analysis, test->operands[1], inner->counter));
+        shares_counter |=
+            test != NULL && (nmr_may_follow_from(analysis, test->operands[0], inner->counter) ||
+                             nmr_may_follow_from(analysis, test->operands[1], inner->counter));
     }
     return shares_counter ? trips : 0;
 }
@@ -201,7 +202,8 @@ static uint32_t previous_part(const nmr_loop_shapes *shapes, const nmr_analysis 
     for (uint32_t i = index; is_splittable(loop) && i-- > 0;) {
         const nmr_loop_shape *earlier = &shapes->loops.items[i];
         if (is_splittable(earlier) && nest_of(shapes, earlier) == nest_of(shapes, loop) &&
-            (earlier->stride < 0) == (loop->stride < 0) && nmr_may_follow_from(analysis, loop->counter, earlier->counter)) {
+            (earlier->stride < 0) == (loop->stride < 0) &&
+            nmr_may_follow_from(analysis, loop->counter, earlier->counter)) {
             return i;
         }
     }
@@ -282,7 +284,8 @@ bool nmr_find_loop_shapes(nmr_loop_shapes *shapes, const nmr_analysis *analysis)
     for (uint32_t i = 0; i < shapes->loops.count; i++) {
         nmr_loop_shape *loop = &shapes->loops.items[i];
         nmr_loop_shape *outer = loop->outer != NMR_NONE ? &shapes->loops.items[loop->outer] : NULL;
-        const bool expansion = loop->part == NMR_LOOP_EXPANSION || (optimised && converts_digits(analysis, loop));
+        const bool expansion =
+            loop->part == NMR_LOOP_EXPANSION || (optimised && converts_digits(analysis, loop));
         loop->part = expansion && !loop->has_poll ? NMR_LOOP_EXPANSION : NMR_LOOP_WHOLE;
         if (optimised && outer != NULL && is_splittable(loop)) {
             loop->strip_trips = strip_bound(analysis, outer, loop);

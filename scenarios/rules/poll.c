@@ -103,12 +103,15 @@ static void judge(nmr_run *run, size_t index) {
         nmr_run_unchecked(run, NMR_RULE_POLL, "Graal's loops, for which no bound is known");
     } else if (loop->irreducible) {
         nmr_run_unchecked(run, NMR_RULE_POLL, "a loop with several entries");
-    } else if (!nmr_loop_polls_every_trip(run->analysis, loop)) { judge_counted(run, index); } else if (compiler == NMR_COMPILER_C1) {
+    } else if (!nmr_loop_polls_every_trip(run->analysis, loop)) {
+        judge_counted(run, index);
+    } else if (compiler == NMR_COMPILER_C1) {
         report(run, index, NULL, "C1 polls on every trip");
     } else if (loop->part == NMR_LOOP_STRIP) {
         report(run, index, NULL, "it is there to poll after each strip");
     } else {
-        report(run, index, NULL, "a loop with no int counter polls on every trip"); }
+        report(run, index, NULL, "a loop with no int counter polls on every trip");
+    }
 }
 
 static void end(void *state, nmr_run *run) {
