@@ -57,6 +57,9 @@ static void search_range(search *wanted, const nmr_scope *before, const nmr_scop
             (nmr_holds_of(analysis, test[-1].result) & NMR_HOLDS_OBJECT) != 0) {
             consider(wanted, nmr_def_load(analysis, nmr_root_of(analysis, test[-1].result)));
         }
+        if (!whole_range && test != site && test->colouring == NMR_COLOURING_STRIPS) {
+            consider(wanted, nmr_def_load(analysis, test->result));
+        }
         const nmr_field_name *known = &names[site - analysis->sites.items];
         if (before == NULL || offset >= before->latest_offset || known->name == NULL ||
             known->guessed) {
