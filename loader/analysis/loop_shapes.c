@@ -58,6 +58,7 @@ static bool is_hand_written(const nmr_site *condition) {
     case ZYDIS_MNEMONIC_SUB:
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_DEC:
+    case ZYDIS_MNEMONIC_BT:
     case ZYDIS_MNEMONIC_CMPXCHG:
     case ZYDIS_MNEMONIC_PCMPESTRI:
     case ZYDIS_MNEMONIC_VPCMPESTRI:
