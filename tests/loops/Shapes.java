@@ -1,3 +1,4 @@
+import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
@@ -129,16 +130,21 @@ public class Shapes {
                 + wide.getBytes(StandardCharsets.ISO_8859_1).length + Arrays.hashCode(new int[n]);
     }
 
-    /** Warms every method up. With a size, prints each one's name and result instead. */
+    static int digits(int n) {
+        return new StringBuilder().append("n").append(n * 9973).toString().length();
+    }
+
+    /** Warms every method up. With a size, prints each one's result as a Lua table instead. */
     public static void main(String[] args) throws ReflectiveOperationException {
-        for (java.lang.reflect.Method method : Shapes.class.getDeclaredMethods()) {
-            if (method.getParameterCount() == 1 && method.getReturnType() == int.class) {
-                if (args.length > 0) {
-                    System.out.println(method.getName() + " "
-                            + method.invoke(null, Integer.parseInt(args[0])));
-                }
-                for (int i = 0; args.length == 0 && i < 2000; i++) method.invoke(null, 300 + i % 301);
+        StringBuilder table = new StringBuilder("return {\n");
+        for (Method method : Shapes.class.getDeclaredMethods()) {
+            if (method.getParameterCount() != 1 || method.getReturnType() != int.class) continue;
+            if (args.length > 0) {
+                Object result = method.invoke(null, Integer.parseInt(args[0]));
+                table.append(method.getName()).append(" = ").append(result).append(",\n");
             }
+            for (int i = 0; args.length == 0 && i < 1200; i++) method.invoke(null, 300 + i % 301);
         }
+        if (args.length > 0) System.out.println(table + "}");
     }
 }
