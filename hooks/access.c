@@ -85,8 +85,33 @@ static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *ob
     }
     const uint32_t size =
         run->site->colouring == NMR_COLOURING_TESTS_SLOT ? NMR_WORD : access->size;
-    return nmr_run_require(run,
-                           nmr_heap_fill(&run->heap, object, offset, size, run->site, run->error));
+    if (!nmr_run_require(run,
+                         nmr_heap_fill(&run->heap, object, offset, size, run->site, run->error))) {
+        return false;
+    }
+    nmr_evacuation_before_load(run, object, offset, size);
+    return true;
+}
+
+/* What cannot change may be read from the old copy, and is then read from the object as well. */
+static bool access_moved(nmr_run *run, const nmr_access *access, nmr_object *object,
+                         nmr_target *target) {
+    nmr_access moved = *access;
+    moved.address += object->address - nmr_heap_old_copy(&run->heap, object);
+    const bool in_header = moved.address - object->address < run->image->layout.first_field;
+    if (in_header && !access_object(run, &moved, object, target)) {
+        return false;
+    }
+    *target = (nmr_target){.space = NMR_SPACE_VM};
+    return nmr_access_old_copy(run, access, object);
+}
+
+/* The object whose old copy an access was derived from, or NULL. */
+static nmr_object *moved_base(nmr_run *run, const nmr_access *access) {
+    nmr_object *object = nmr_heap_moved_from(&run->heap, base_address(run, access));
+    return object != NULL ? object
+                          : nmr_heap_moved_from(
+                                &run->heap, access->address - access->address % NMR_OLD_COPY_SIZE);
 }
 
 /* Counters such as that of held monitors are only ever added to, so their value does not matter. */
@@ -238,6 +263,10 @@ static bool resolve(nmr_run *run, const nmr_access *access, nmr_target *target) 
         return nmr_range_holds(image->stack, access->address, access->size) ||
                refuse(run, access, "memory outside the stack");
     }
+    if (nmr_read_collection_set(run, access)) {
+        *target = (nmr_target){.space = NMR_SPACE_VM};
+        return true;
+    }
     if (is_null(run, access->address) && site->poll == NMR_POLL_NONE) {
         run->null_address = access->address;
         return false;
@@ -246,6 +275,9 @@ static bool resolve(nmr_run *run, const nmr_access *access, nmr_target *target) 
         return access_runtime(run, access, target);
     }
     nmr_object *object = nmr_heap_object_at(&run->heap, base_address(run, access));
+    if (object == NULL && run->evacuation.active && moved_base(run, access) != NULL) {
+        return access_moved(run, access, moved_base(run, access), target);
+    }
     if (object == NULL && nmr_site_in_card_table(run->analysis, site) &&
         !nmr_range_holds(image->native, access->address, 1)) {
         *target = (nmr_target){.space = NMR_SPACE_CARD_TABLE};
@@ -312,6 +344,7 @@ nmr_verdict nmr_on_stored(void *context, const nmr_instruction *instruction,
     if (target->object != NULL) {
         nmr_heap_note_store(&run->heap, target->object, (uint64_t)target->offset, access->size,
                             run->site);
+        nmr_evacuation_after_store(run, access->address, access->size);
     }
     const bool goes_on =
         announce(run, NMR_EVENT_STORE, access, target) &&

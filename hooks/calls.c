@@ -18,6 +18,7 @@ bool nmr_call_returns(nmr_run *run, uint64_t rax) {
     if (site->oop_map != NULL && !nmr_pass_safepoint(run)) {
         return false;
     }
+    run->evacuation.calls += site->oop_map != NULL || site->java_call;
     nmr_cpu *cpu = nmr_machine_edit_cpu(run->machine);
     const uint16_t clobbers = nmr_stub_clobbers(site->stub, run->analysis->convention);
     for (uint32_t gpr = 0; gpr < NMR_GPR_COUNT; gpr++) {
@@ -148,6 +149,8 @@ static bool (*const MODELS[NMR_STUB_KIND_COUNT])(nmr_run *run) = {
     [NMR_STUB_COLOURED_LOAD] = nmr_coloured_load,
     [NMR_STUB_COLOURED_STORE] = nmr_coloured_store,
     [NMR_STUB_COLOURED_ATOMIC] = nmr_coloured_atomic,
+    [NMR_STUB_LOAD_BARRIER] = nmr_load_barrier,
+    [NMR_STUB_CLONE_BARRIER] = nmr_clone_barrier,
     [NMR_STUB_LONG_DIVIDE] = divide_longs,
     [NMR_STUB_LONG_REMAINDER] = divide_longs,
     [NMR_STUB_CONVERSION_FIXUP] = nmr_fix_conversion,

@@ -7,6 +7,7 @@ sources += files(
   'class_reads.c',
   'colours.c',
   'entry.c',
+  'evacuation.c',
   'events.c',
   'exits.c',
   'findings.c',

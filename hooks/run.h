@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "hooks/evacuation.h"
 #include "hooks/findings.h"
 #include "hooks/replay.h"
 #include "hooks/trips.h"
@@ -90,6 +91,8 @@ struct nmr_run {
     NMR_ARRAY(nmr_subtype) subtypes; /* stated, or chosen */
     nmr_map subtype_answers;
     size_t pinned_subtypes; /* of those, the first ones, which come from the profile */
+
+    nmr_evacuation evacuation;
 
     uint64_t faults;
     bool faulted;

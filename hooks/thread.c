@@ -4,7 +4,6 @@
 
 enum {
     POLL_DISARMED = -2,
-    SHENANDOAH_MARKING = 2,
 };
 
 uint64_t nmr_thread_load(const nmr_run *run, nmr_vm_key key) {
@@ -56,12 +55,12 @@ void nmr_thread_start(nmr_run *run) {
         {NMR_VM_CARD_INDEX, NMR_WORD, state->card_queue_full ? 0 : NMR_QUEUE_SIZE},
         {NMR_VM_CARD_BUFFER, NMR_WORD, image->card_buffer},
         {NMR_VM_CARD_TABLE, NMR_WORD, (uint64_t)value[NMR_VM_CARD_BASE]},
-        {NMR_VM_GC_STATE, 1, state->marking ? SHENANDOAH_MARKING : 0},
         {NMR_VM_BAD_MASK, NMR_WORD, 0},
     };
     for (size_t i = 0; i < NMR_COUNT(fields); i++) {
         nmr_thread_store(run, fields[i].key, fields[i].size, fields[i].bits);
     }
     start_lock_stack(run);
+    nmr_evacuation_start(run);
     nmr_colours_start(run);
 }

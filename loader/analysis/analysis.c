@@ -185,6 +185,12 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
     if (!trace_values(analysis, NULL)) {
         return NULL;
     }
+    if (nmr_name_load_barriers(analysis)) {
+        analysis->compressed_oops = input->compressed_oops;
+        if (!trace_values(analysis, NULL)) {
+            return NULL;
+        }
+    }
     nmr_name_remainders(analysis);
     analysis->may_catch = may_catch(analysis);
     nmr_find_handover(analysis);

@@ -253,6 +253,17 @@ const nmr_site *nmr_def_load(const nmr_analysis *analysis, uint32_t def);
 bool nmr_site_in_thread(const nmr_analysis *analysis, const nmr_site *site);
 bool nmr_def_from_thread(const nmr_analysis *analysis, uint32_t def, int64_t *offset);
 
+/* A table with a byte for each region of the heap, such as Shenandoah's collection set. */
+typedef struct nmr_region_table {
+    uint64_t base;
+    int64_t shift;
+    uint32_t reference; /* the definition whose region is looked up */
+} nmr_region_table;
+
+/* `site` may be NULL. */
+bool nmr_site_reads_region_table(const nmr_analysis *analysis, const nmr_site *site,
+                                 nmr_region_table *table);
+
 /* The compare that decides whether a block is entered, looking up through plain jumps; or NULL. */
 const nmr_site *nmr_block_guard(const nmr_analysis *analysis, uint32_t block);
 

@@ -231,9 +231,10 @@ static void transfer_call(builder *build, nmr_site *site) {
         write_cell(build, nmr_cell_of(build->analysis, top, site->depth), NMR_WORD,
                    add_def(build, (nmr_def){.op = NMR_DEF_OTHER, .size = NMR_WORD}));
     }
-    if ((clobbers >> NMR_RAX & 1) != 0) {
+    const bool in_place = site->stub->linkage == NMR_LINKAGE_REGISTER;
+    if (in_place || (clobbers >> NMR_RAX & 1) != 0) {
         site->result = add_def(build, (nmr_def){.op = NMR_DEF_RESULT, .size = NMR_WORD});
-        build->cells[NMR_RAX] = site->result;
+        build->cells[in_place ? site->stub->gpr : NMR_RAX] = site->result;
     }
     const uint32_t vectors = nmr_stub_clobbers_vectors(site->stub, convention);
     for (uint32_t i = 0; i < NMR_VECTOR_COUNT; i++) {

@@ -65,6 +65,10 @@ static void mark_by_call(nmr_analysis *analysis, const nmr_site *site) {
         kind == NMR_STUB_NEW_MULTI_ARRAY) {
         mark(analysis, site->arguments[0], NMR_HOLDS_CLASS);
         mark(analysis, site->result, NMR_HOLDS_REFERENCE);
+    } else if (kind == NMR_STUB_LOAD_BARRIER) {
+        /* A stub that loads the slot again takes only its address. */
+        mark(analysis, site->stub->arguments > 1 ? site->arguments[0] : 0, NMR_HOLDS_REFERENCE);
+        mark(analysis, site->result, NMR_HOLDS_REFERENCE);
     } else if (kind == NMR_STUB_THROW_OBJECT || kind == NMR_STUB_UNWIND ||
                kind == NMR_STUB_SATB_LOG || site->virtual_call) {
         mark(analysis, site->arguments[0], NMR_HOLDS_REFERENCE);

@@ -13,6 +13,7 @@ sources += files(
   'induction.c',
   'liveness.c',
   'loop_shapes.c',
+  'load_barriers.c',
   'loops.c',
   'null_checks.c',
   'objections.c',

@@ -48,6 +48,9 @@ void nmr_find_holdings(nmr_analysis *analysis);
 void nmr_find_polls(nmr_analysis *analysis);
 void nmr_name_remainders(nmr_analysis *analysis);
 
+/* Whether it named any. Values are then to be traced again. */
+bool nmr_name_load_barriers(nmr_analysis *analysis);
+
 /* For Graal's code, once its sites are found. */
 void nmr_find_graal_sites(nmr_analysis *analysis);
 

@@ -32,6 +32,19 @@
         .operand = (type), .result = (type)                                                    \
     }
 
+#define C1_LOAD_BARRIER(stub_name)                                                            \
+    {                                                                                         \
+        .name = (stub_name), .kind = NMR_STUB_LOAD_BARRIER, .linkage = NMR_LINKAGE_C1_RESULT, \
+        .arguments = 2                                                                        \
+    }
+
+#define REGISTER_STUB(number)                    \
+    [number] = {.name = "load_barrier_stub",     \
+                .kind = NMR_STUB_LOAD_BARRIER,   \
+                .linkage = NMR_LINKAGE_REGISTER, \
+                .arguments = 1,                  \
+                .gpr = (number)}
+
 /* The first row that matches is taken. */
 static const nmr_stub STUBS[] = {
     {.name = "UncommonTrapBlob",
@@ -124,6 +137,12 @@ static const nmr_stub STUBS[] = {
     REMAINDER("frem", NMR_TYPE_FLOAT),
     REMAINDER("drem", NMR_TYPE_DOUBLE),
 
+    C1_LOAD_BARRIER("shenandoah_load_reference_barrier*"),
+    C1_LOAD_BARRIER("load_barrier_on_*_runtime"),
+    LEAF("load_reference_barrier*", NMR_STUB_LOAD_BARRIER, 2),
+    LEAF("load_barrier_on_*_preloaded*", NMR_STUB_LOAD_BARRIER, 2),
+    LEAF("*clone_barrier", NMR_STUB_CLONE_BARRIER, 1),
+
     LEAF("write_ref_field_pre*", NMR_STUB_SATB_LOG, 1),
     LEAF("g1_wb_pre", NMR_STUB_SATB_LOG, 1),
     LEAF("write_ref_field_post_entry", NMR_STUB_CARD_LOG, 1),
@@ -137,6 +156,13 @@ static const nmr_stub UNKNOWN[] = {
     [NMR_LINKAGE_JAVA] = {.name = "", .linkage = NMR_LINKAGE_JAVA},
     [NMR_LINKAGE_LEAF] = {.name = "", .linkage = NMR_LINKAGE_LEAF},
     [NMR_LINKAGE_C1] = {.name = "", .linkage = NMR_LINKAGE_C1},
+};
+
+static const nmr_stub REGISTER_STUBS[NMR_GPR_COUNT] = {
+    REGISTER_STUB(NMR_RAX), REGISTER_STUB(NMR_RCX), REGISTER_STUB(NMR_RDX), REGISTER_STUB(NMR_RBX),
+    REGISTER_STUB(NMR_RSP), REGISTER_STUB(NMR_RBP), REGISTER_STUB(NMR_RSI), REGISTER_STUB(NMR_RDI),
+    REGISTER_STUB(NMR_R8),  REGISTER_STUB(NMR_R9),  REGISTER_STUB(NMR_R10), REGISTER_STUB(NMR_R11),
+    REGISTER_STUB(NMR_R12), REGISTER_STUB(NMR_R13), REGISTER_STUB(NMR_R14), REGISTER_STUB(NMR_R15),
 };
 
 static const char *const PREFIXES[] = {
@@ -191,6 +217,10 @@ bool nmr_stub_loads_weakly(const nmr_stub *stub) {
     return strstr(stub->name, "weak") != NULL || strstr(stub->name, "phantom") != NULL;
 }
 
+const nmr_stub *nmr_stub_of_register(uint8_t gpr) {
+    return &REGISTER_STUBS[gpr];
+}
+
 nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *convention,
                                uint32_t index) {
     switch (stub->linkage) {
@@ -205,6 +235,8 @@ nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *conve
                                   stub->kind == NMR_STUB_NEW_MULTI_ARRAY ? NMR_RAX : NMR_RDX};
         }
         return (nmr_location){NMR_LOCATION_GPR, index == 1 ? NMR_RBX : NMR_RCX};
+    case NMR_LINKAGE_REGISTER:
+        return (nmr_location){NMR_LOCATION_GPR, stub->gpr};
     case NMR_LINKAGE_C1_EXCEPTION:
         return (nmr_location){NMR_LOCATION_GPR, NMR_RAX};
     default:
@@ -219,6 +251,7 @@ uint16_t nmr_stub_clobbers(const nmr_stub *stub, const nmr_convention *conventio
     case NMR_LINKAGE_LEAF:
         return (uint16_t)~convention->leaf_preserves;
     case NMR_LINKAGE_C1_NEW:
+    case NMR_LINKAGE_C1_RESULT:
         return 1 << NMR_RAX;
     case NMR_LINKAGE_GRAAL:
         return stub->kind == NMR_STUB_SATB_LOG || stub->kind == NMR_STUB_CARD_LOG ||

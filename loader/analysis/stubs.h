@@ -31,6 +31,8 @@ typedef enum nmr_stub_kind {
     NMR_STUB_COLOURED_LOAD,   /* generational ZGC: takes a slot's bits and address, and heals */
     NMR_STUB_COLOURED_STORE,  /* records the slot at an address, with what it holds */
     NMR_STUB_COLOURED_ATOMIC, /* the same, and gives the slot the good colour */
+    NMR_STUB_LOAD_BARRIER,    /* takes a reference and its slot, and returns it healed */
+    NMR_STUB_CLONE_BARRIER,   /* heals the slots of its argument */
     NMR_STUB_LONG_DIVIDE,     /* takes the divisor first */
     NMR_STUB_LONG_REMAINDER,
     NMR_STUB_CONVERSION_FIXUP,   /* replaces the pushed operand by the result */
@@ -47,6 +49,8 @@ typedef enum nmr_linkage {
     NMR_LINKAGE_JAVA,         /* Java argument registers; only rsp, rbp, r12 and r15 survive */
     NMR_LINKAGE_LEAF,         /* the C convention */
     NMR_LINKAGE_C1,           /* arguments at [rsp] and [rsp+8]; every register survives */
+    NMR_LINKAGE_C1_RESULT,    /* the same, but rax takes a result */
+    NMR_LINKAGE_REGISTER,     /* `gpr` is the argument and then the result; all others survive */
     NMR_LINKAGE_C1_NEW,       /* the class in rdx or rax, then rbx and rcx; only rax changes */
     NMR_LINKAGE_C1_EXCEPTION, /* the exception in rax */
     NMR_LINKAGE_GRAAL,        /* Java argument registers; only a result changes anything */
@@ -58,6 +62,7 @@ typedef struct nmr_stub {
     nmr_stub_kind kind;
     nmr_linkage linkage;
     uint8_t arguments; /* that the model reads */
+    uint8_t gpr;       /* of NMR_LINKAGE_REGISTER */
     bool never_returns;
     const char *exception;
     nmr_type operand; /* of a floating-point stub */
@@ -79,6 +84,9 @@ const nmr_stub *nmr_stub_unknown(nmr_linkage linkage);
 
 /* Whether a load barrier is that of a weak or a phantom reference. */
 bool nmr_stub_loads_weakly(const nmr_stub *stub);
+
+/* The load barrier of JDK 11's ZGC that takes a slot in this register. */
+const nmr_stub *nmr_stub_of_register(uint8_t gpr);
 
 /* A stack location counts from rsp before the call. */
 nmr_location nmr_stub_argument(const nmr_stub *stub, const nmr_convention *convention,

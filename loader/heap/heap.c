@@ -211,6 +211,21 @@ nmr_object *nmr_heap_object_at(const nmr_heap *heap, uint64_t address) {
     return id != 0 ? heap->objects.items[id - 1] : NULL;
 }
 
+uint64_t nmr_heap_old_copy(const nmr_heap *heap, const nmr_object *object) {
+    const nmr_range space = heap->image->from_space;
+    const uint64_t address = space.start + (uint64_t)(object->id - 1) * NMR_OLD_COPY_SIZE;
+    return address < space.end ? address : 0;
+}
+
+nmr_object *nmr_heap_moved_from(const nmr_heap *heap, uint64_t address) {
+    const nmr_range space = heap->image->from_space;
+    const uint64_t index = (address - space.start) / NMR_OLD_COPY_SIZE;
+    return nmr_range_holds(space, address, NMR_OLD_COPY_SIZE) && address % NMR_OLD_COPY_SIZE == 0 &&
+                   index < heap->objects.count
+               ? heap->objects.items[index]
+               : NULL;
+}
+
 static nmr_object *last_at_or_below(const nmr_area *area, uint64_t address) {
     size_t low = 0;
     size_t high = area->objects.count;

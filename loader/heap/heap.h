@@ -91,6 +91,7 @@ enum {
     NMR_AREA_NATIVE,
     NMR_AREA_COUNT,
     NMR_MAX_OBJECTS = 1 << 21,
+    NMR_OLD_COPY_SIZE = 32, /* in from-space, which has room for each object's header */
 };
 
 typedef struct nmr_heap {
@@ -144,6 +145,10 @@ void nmr_heap_write_header(nmr_heap *heap, const nmr_object *object);
 void nmr_heap_write_class(nmr_heap *heap, const nmr_object *object, const nmr_class *klass);
 
 nmr_object *nmr_heap_object_at(const nmr_heap *heap, uint64_t address);
+
+/* Between an object and the address that a stale reference to it has. 0 and NULL for none. */
+uint64_t nmr_heap_old_copy(const nmr_heap *heap, const nmr_object *object);
+nmr_object *nmr_heap_moved_from(const nmr_heap *heap, uint64_t address);
 
 /*
  * The object that holds an address, or that the address lies just past. Where a constant object

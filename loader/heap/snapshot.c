@@ -10,6 +10,7 @@ nmr_object *nmr_heap_referent(const nmr_heap *heap, nmr_type type, uint64_t bits
     const uint64_t address =
         type == NMR_TYPE_LONG ? bits : nmr_decode_reference(heap->image, bits, size);
     nmr_object *object = address != 0 ? nmr_heap_object_at(heap, address) : NULL;
+    object = object != NULL ? object : nmr_heap_moved_from(heap, address);
     return object != NULL && (object->kind == NMR_OBJECT_NATIVE) == (type == NMR_TYPE_LONG) ? object
                                                                                             : NULL;
 }

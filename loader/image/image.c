@@ -21,11 +21,14 @@
 #define WIDE_HEAP_SIZE (64 * GIB)
 /* So high that a coloured pointer is no address. */
 #define COLOURED_HEAP_START (1024 * GIB)
+#define FROM_SPACE_SIZE (64 * MIB)
 /* The size of a constant object is not known, so this much is left free after each. */
 #define CONSTANT_CLEARANCE (32 * MIB)
 
 enum {
     NARROW_BITS = 32,
+    LOWEST_COLOUR_BIT = 42,
+    HIGHEST_COLOUR_BIT = 45,
 };
 
 typedef NMR_ARRAY(nmr_range) range_list;
@@ -149,6 +152,27 @@ static void place_heap(nmr_image *image) {
     }
 }
 
+/* Shenandoah's is the top of the heap. ZGC's has a colour that no constant of the code has. */
+static void place_from_space(nmr_image *image) {
+    const int64_t *value = image->profile.value;
+    if (value[NMR_VM_GC] == NMR_GC_SHENANDOAH &&
+        image->heap.end - image->heap.start > 2 * FROM_SPACE_SIZE) {
+        image->heap.end = (image->heap.end - FROM_SPACE_SIZE) & ~(REGION_ALIGNMENT - 1);
+        image->from_space = (nmr_range){image->heap.end, image->heap.end + FROM_SPACE_SIZE};
+    } else if (value[NMR_VM_GC] == NMR_GC_Z && !value[NMR_VM_COLOURED_POINTERS]) {
+        uint64_t good = 0;
+        for (size_t i = 0; i < image->shapes.constants.count; i++) {
+            const uint64_t address = image->shapes.constants.items[i].oop.address;
+            good |= address < NMR_ADDRESS_LIMIT ? address : 0;
+        }
+        uint64_t bad = UINT64_C(1) << HIGHEST_COLOUR_BIT;
+        while ((good & bad) != 0 && bad > UINT64_C(1) << LOWEST_COLOUR_BIT) {
+            bad >>= 1;
+        }
+        image->from_space = (nmr_range){bad, bad + FROM_SPACE_SIZE};
+    }
+}
+
 static void place_runtime(nmr_image *image) {
     image->stack = (nmr_range){RUNTIME_START, RUNTIME_START + STACK_SIZE};
     image->entry_rsp = image->stack.end - NMR_STACK_ARGUMENT_SPACE - NMR_WORD;
@@ -238,5 +262,6 @@ bool nmr_image_build(nmr_image *image, nmr_arena *arena, const nmr_nmethod *nmet
     }
     place_runtime(image);
     place_heap(image);
+    place_from_space(image);
     return !arena->failed || nmr_fail_memory(error);
 }

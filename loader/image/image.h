@@ -39,6 +39,7 @@ typedef struct nmr_image {
     nmr_osr_frame osr_frame; /* empty unless it is an OSR nmethod */
 
     nmr_range heap;
+    nmr_range from_space; /* where Shenandoah and non-generational ZGC leave old copies */
     nmr_range stack;
     nmr_range native;
     uint64_t thread;

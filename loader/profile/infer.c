@@ -123,6 +123,7 @@ void nmr_infer_profile(nmr_profile *profile, nmr_analysis *analysis) {
     nmr_infer_thread(profile, analysis);
     nmr_infer_colours(profile, analysis);
     nmr_infer_collector(profile, analysis);
+    nmr_infer_load_barriers(profile, analysis);
     infer_jdk(profile, analysis);
     infer_trap_numbering(profile, analysis);
     nmr_infer_headers(profile, analysis);

@@ -29,6 +29,7 @@ const nmr_site *nmr_class_word_load(const nmr_analysis *analysis, const nmr_prof
 void nmr_infer_thread(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_colours(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis);
+void nmr_infer_load_barriers(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_headers(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_oops(nmr_profile *profile, const nmr_analysis *analysis);
 void nmr_infer_permgen_classes(nmr_profile *profile, const nmr_analysis *analysis);

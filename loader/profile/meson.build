@@ -3,6 +3,7 @@ sources += files(
   'infer_collector.c',
   'infer_colours.c',
   'infer_headers.c',
+  'infer_load_barriers.c',
   'infer_oops.c',
   'infer_thread.c',
   'profile.c',

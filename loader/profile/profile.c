@@ -80,6 +80,10 @@ static const setting SETTINGS[NMR_VM_KEY_COUNT] = {
         {.key = "card_shift", .lowest = 7, .highest = 10, .fallback = 9, .optional = true},
     [NMR_VM_REGION_SHIFT] =
         {.key = "region_shift", .lowest = 18, .highest = 32, .fallback = 22, .optional = true},
+    [NMR_VM_COLLECTION_SET] = {.key = "collection_set",
+                               .highest = HIGHEST_BASE,
+                               .hex = true,
+                               .optional = true},
     [NMR_VM_YOUNG_CARD] =
         {.key = "young_card", .lowest = 1, .highest = 254, .fallback = 2, .optional = true},
     [NMR_VM_STRIP_MINING] = {.key = "strip_mining",

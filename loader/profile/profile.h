@@ -29,6 +29,7 @@ typedef enum nmr_vm_key {
     NMR_VM_CARD_BASE,
     NMR_VM_CARD_SHIFT,
     NMR_VM_REGION_SHIFT,
+    NMR_VM_COLLECTION_SET,
     NMR_VM_YOUNG_CARD,
     NMR_VM_STRIP_MINING, /* LoopStripMiningIter; 0 when counted loops do not poll */
     NMR_VM_ENTRY_BARRIER_VALUE,
