@@ -1,4 +1,5 @@
 sources += files(
   'check.c',
+  'collectors/unhealed.c',
   'poll.c',
 )

@@ -1,0 +1,423 @@
+/* Follows stale references from their loads, and reports each use that needs a healed one. */
+#include "scenarios/rules/collectors/unhealed.h"
+
+enum {
+    LONGEST_POINTER_SHIFT = 16, /* compresses or uncolours; a longer one gives a region's number */
+};
+
+static const nmr_stale_copy NO_COPY;
+
+const char *nmr_slot_text(nmr_run *run, nmr_object *holder, int64_t offset) {
+    return nmr_path_text(run->arena,
+                         (nmr_path){holder, nmr_heap_step(&run->heap, holder, offset, NULL)});
+}
+
+static void report(nmr_run *run, const nmr_stale_copy *copy, const char *use) {
+    if (copy != NULL && copy->load != NULL) {
+        nmr_run_report(run, NMR_RULE_BARRIER, copy->load, copy->doubt,
+                       "missing load barrier: the stale reference in %s is %s at +0x%x, unhealed "
+                       "since its load",
+                       nmr_slot_text(run, copy->holder, copy->offset), use, run->site->offset);
+    }
+}
+
+/* Where the copies are. Each of these gives NULL for a place that holds none. */
+
+static nmr_stale_copy *in_cell(nmr_unhealed *unhealed, uint32_t cell) {
+    return cell < NMR_FIRST_STACK_CELL && (unhealed->cells >> cell & 1) != 0
+               ? &unhealed->registers[cell]
+               : NULL;
+}
+
+static nmr_stale_copy *in_slot(nmr_unhealed *unhealed, uint64_t address) {
+    for (size_t i = 0; i < unhealed->stack.count; i++) {
+        if (unhealed->stack.items[i].address == address) {
+            return &unhealed->stack.items[i];
+        }
+    }
+    return NULL;
+}
+
+static nmr_stale_copy *in_location(nmr_unhealed *unhealed, nmr_run *run, nmr_location location) {
+    if (location.kind == NMR_LOCATION_STACK) {
+        return in_slot(unhealed, nmr_machine_gpr(run->machine, NMR_RSP) + (uint64_t)location.index);
+    }
+    return in_cell(unhealed, nmr_cell_of(run->analysis, location, 0));
+}
+
+static bool on_stack(const nmr_operand *operand) {
+    return operand->kind == NMR_OPERAND_MEMORY && operand->base == NMR_RSP;
+}
+
+static uint32_t cell_of(const nmr_operand *operand) {
+    return operand->kind == NMR_OPERAND_GPR      ? operand->reg
+           : operand->kind == NMR_OPERAND_VECTOR ? NMR_FIRST_VECTOR_CELL + (uint32_t)operand->reg
+                                                 : NMR_NONE;
+}
+
+static uint64_t address_of(nmr_run *run, const nmr_operand *operand) {
+    return nmr_operand_address(operand, nmr_machine_cpu(run->machine));
+}
+
+static nmr_stale_copy *in_address(nmr_unhealed *unhealed, const nmr_operand *operand) {
+    nmr_stale_copy *base = in_cell(unhealed, operand->base);
+    return base != NULL ? base : in_cell(unhealed, operand->index);
+}
+
+static nmr_stale_copy *in_operand(nmr_unhealed *unhealed, nmr_run *run,
+                                  const nmr_operand *operand) {
+    if (operand->kind == NMR_OPERAND_ADDRESS) {
+        return in_address(unhealed, operand);
+    }
+    return on_stack(operand) && unhealed->stack.count > 0
+               ? in_slot(unhealed, address_of(run, operand))
+               : in_cell(unhealed, cell_of(operand));
+}
+
+/* Making and destroying copies. */
+
+static nmr_stale_copy take(const nmr_unhealed *unhealed, nmr_stale_copy *source) {
+    if (source == NULL) {
+        return NO_COPY;
+    }
+    nmr_stale_copy copy = *source;
+    source->read = true;
+    copy.read = false;
+    copy.branches = unhealed->branches;
+    return copy;
+}
+
+static void put_cell(nmr_unhealed *unhealed, uint32_t cell, nmr_stale_copy copy) {
+    if (cell < NMR_FIRST_STACK_CELL) {
+        unhealed->registers[cell] = copy;
+        unhealed->cells &= ~(UINT64_C(1) << cell);
+        unhealed->cells |= (uint64_t)(copy.load != NULL) << cell;
+    }
+}
+
+static void put_slot(nmr_unhealed *unhealed, nmr_run *run, uint64_t address, uint32_t size,
+                     nmr_stale_copy copy) {
+    for (size_t i = unhealed->stack.count; i-- > 0;) {
+        if (unhealed->stack.items[i].address - address < size) {
+            unhealed->stack.items[i] = unhealed->stack.items[--unhealed->stack.count];
+        }
+    }
+    if (copy.load != NULL) {
+        copy.address = address;
+        NMR_PUSH(run->arena, unhealed->stack, copy);
+    }
+}
+
+static void put(nmr_unhealed *unhealed, nmr_run *run, const nmr_operand *operand,
+                nmr_stale_copy copy) {
+    if (on_stack(operand)) {
+        put_slot(unhealed, run, address_of(run, operand), operand->size, copy);
+    } else if (operand->kind == NMR_OPERAND_MEMORY) {
+        unhealed->storing = copy;
+    } else {
+        put_cell(unhealed, cell_of(operand), copy);
+    }
+}
+
+/* The uses that one instruction makes. */
+
+static bool is_null(nmr_run *run, const nmr_operand *operand) {
+    uint64_t bits = (uint64_t)operand->value;
+    if (operand->kind == NMR_OPERAND_GPR) {
+        bits = nmr_machine_gpr(run->machine, operand->reg);
+    } else if (operand->kind == NMR_OPERAND_MEMORY) {
+        bits = nmr_memory_load(run->memory, address_of(run, operand), operand->size);
+    }
+    return operand->size == sizeof(uint32_t)
+               ? (uint32_t)bits == 0
+               : bits == 0 || bits == (uint64_t)run->image->profile.value[NMR_VM_OOP_BASE];
+}
+
+/* Whether a reference is null does not depend on where its object is. */
+static void check_compare(nmr_run *run, nmr_stale_copy *copy, const nmr_operand *other) {
+    if (copy != NULL && run->site->colouring == NMR_COLOURING_NONE && !is_null(run, other)) {
+        report(run, copy, "compared with another");
+    }
+}
+
+/*
+ * Shenandoah's old copy keeps the class and the length, which never change, and its own barrier for
+ * a compare-and-swap reads the forwarding mark there.
+ */
+static bool may_use_old_copy(const nmr_run *run, const nmr_stale_copy *copy) {
+    const nmr_site *site = run->site;
+    const nmr_layout *layout = &run->image->layout;
+    if (run->image->profile.value[NMR_VM_GC] != NMR_GC_SHENANDOAH || site->memory->written ||
+        site->address.variable || site->address.offset < 0) {
+        return false;
+    }
+    return site->address.offset < NMR_WORD
+               ? copy->atomic
+               : site->address.offset < layout->first_field ||
+                     (site->address.offset == layout->first_field && copy->array);
+}
+
+static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_site *site = run->site;
+    const nmr_operand *operands = site->instruction.operands;
+    nmr_stale_copy *base = site->memory != NULL ? in_address(unhealed, site->memory) : NULL;
+    if (base != NULL && !may_use_old_copy(run, base)) {
+        report(run, base, "dereferenced");
+    }
+    if (site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP) {
+        /* A slot of the heap may not be filled yet, so that case waits for its load. */
+        for (size_t i = 0; i < 2 && site->memory == NULL; i++) {
+            check_compare(run, in_operand(unhealed, run, &operands[i]), &operands[1 - i]);
+        }
+    }
+    const bool tests_colour =
+        site->colouring != NMR_COLOURING_NONE || nmr_site_in_thread(run->analysis, site);
+    const uint64_t read = tests_colour || site->poll != NMR_POLL_NONE
+                              ? 0
+                              : unhealed->cells & site->instruction.gprs_read;
+    for (uint32_t gpr = 0; read >> gpr != 0; gpr++) {
+        unhealed->registers[gpr].read |= (read >> gpr & 1) != 0;
+    }
+}
+
+/* The stale operand that an instruction's result stands for as well, or NULL. */
+static nmr_stale_copy *source_of(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_instruction *instruction = &run->site->instruction;
+    const nmr_operand *operands = instruction->operands;
+    nmr_stale_copy *first = in_operand(unhealed, run, &operands[0]);
+    nmr_stale_copy *second =
+        instruction->operand_count > 1 ? in_operand(unhealed, run, &operands[1]) : NULL;
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_MOVD:
+    case ZYDIS_MNEMONIC_MOVQ:
+    case ZYDIS_MNEMONIC_VMOVD:
+    case ZYDIS_MNEMONIC_VMOVQ:
+    case ZYDIS_MNEMONIC_LEA:
+    case ZYDIS_MNEMONIC_XCHG:
+    case ZYDIS_MNEMONIC_CMPXCHG:
+        return second;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_OR:
+        return first != NULL ? first : second;
+    case ZYDIS_MNEMONIC_SUB:
+        return second == NULL ? first : NULL;
+    case ZYDIS_MNEMONIC_SHL:
+    case ZYDIS_MNEMONIC_SHR:
+        return operands[1].kind == NMR_OPERAND_IMMEDIATE &&
+                       operands[1].value <= LONGEST_POINTER_SHIFT
+                   ? first
+                   : NULL;
+    case ZYDIS_MNEMONIC_POP:
+        return in_slot(unhealed, nmr_machine_gpr(run->machine, NMR_RSP));
+    default:
+        return NULL;
+    }
+}
+
+static uint64_t low_half(uint64_t bits) {
+    return (uint32_t)bits;
+}
+
+/* The move is taken to have happened if it changes its target, which the next step shows. */
+static void begin_conditional_move(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_operand *operands = run->site->instruction.operands;
+    unhealed->moving = take(unhealed, in_operand(unhealed, run, &operands[1]));
+    unhealed->target = operands[0].reg;
+    unhealed->bits = low_half(nmr_machine_gpr(run->machine, operands[0].reg));
+    unhealed->moves = true;
+}
+
+static void transfer(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_instruction *instruction = &run->site->instruction;
+    const nmr_operand *operands = instruction->operands;
+    const ZydisMnemonic mnemonic = instruction->mnemonic;
+    if (mnemonic >= ZYDIS_MNEMONIC_CMOVB && mnemonic <= ZYDIS_MNEMONIC_CMOVZ) {
+        begin_conditional_move(unhealed, run);
+        return;
+    }
+    const nmr_stale_copy result = take(unhealed, source_of(unhealed, run));
+    const bool gives = mnemonic == ZYDIS_MNEMONIC_XCHG || mnemonic == ZYDIS_MNEMONIC_PUSH;
+    const nmr_stale_copy given =
+        take(unhealed, gives ? in_operand(unhealed, run, &operands[0]) : NULL);
+    unhealed->cells &= ~(instruction->gprs_written | (uint64_t)instruction->vectors_written
+                                                         << NMR_FIRST_VECTOR_CELL);
+    if (operands[0].written) {
+        put(unhealed, run, &operands[0], result);
+    }
+    if (mnemonic == ZYDIS_MNEMONIC_XCHG) {
+        put(unhealed, run, &operands[1], given);
+    } else if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
+        put_slot(unhealed, run, nmr_machine_gpr(run->machine, NMR_RSP) - NMR_WORD, NMR_WORD, given);
+    }
+}
+
+static void step(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_instruction *instruction = &run->site->instruction;
+    if (unhealed->moves &&
+        low_half(nmr_machine_gpr(run->machine, unhealed->target)) != unhealed->bits) {
+        put_cell(unhealed, unhealed->target, unhealed->moving);
+    }
+    unhealed->moves = false;
+    unhealed->storing.load = NULL;
+    unhealed->branches += instruction->flow == NMR_FLOW_BRANCH;
+    if ((unhealed->cells != 0 || unhealed->stack.count > 0) && instruction->flow == NMR_FLOW_NEXT &&
+        instruction->operand_count > 0) {
+        check_uses(unhealed, run);
+        transfer(unhealed, run);
+    }
+}
+
+void nmr_unhealed_load(nmr_unhealed *unhealed, nmr_run *run, const nmr_reference_access *access) {
+    const nmr_instruction *instruction = &access->site->instruction;
+    const bool memory_first = instruction->operands[0].kind == NMR_OPERAND_MEMORY;
+    const nmr_operand *other = &instruction->operands[memory_first ? 1 : 0];
+    nmr_stale_copy copy = {
+        .load = access->site,
+        .holder = access->holder,
+        .offset = access->offset,
+        .doubt = access->doubt,
+        .array = access->value != NULL && access->value->kind == NMR_OBJECT_ARRAY,
+        .serial = ++unhealed->loads,
+        .branches = unhealed->branches,
+        .atomic = instruction->locked,
+    };
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_CMP) {
+        check_compare(run, &copy, other);
+    } else if (instruction->mnemonic == ZYDIS_MNEMONIC_CMPXCHG) {
+        put_cell(unhealed, NMR_RAX, copy);
+    } else if (instruction->mnemonic == ZYDIS_MNEMONIC_PUSH) {
+        put_slot(unhealed, run, nmr_machine_gpr(run->machine, NMR_RSP) - NMR_WORD, NMR_WORD, copy);
+    } else if (other->written) {
+        put_cell(unhealed, cell_of(other), copy);
+    }
+}
+
+/* Safepoints, calls and returns. */
+
+static void check_map(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_oop_map *map = run->site->oop_map;
+    for (size_t i = 0; map != NULL && i < map->entries.count; i++) {
+        if (map->entries.items[i].kind != NMR_OOP_CALLEE_SAVED) {
+            report(run, in_location(unhealed, run, map->entries.items[i].location),
+                   "held over a safepoint");
+        }
+    }
+}
+
+/*
+ * With no signature, a place that could hold an argument or a result may hold a dead copy instead.
+ * It is none if nothing else could have been meant to read it.
+ */
+static void check_unsigned(nmr_unhealed *unhealed, nmr_run *run, nmr_stale_copy *copy,
+                           const char *use) {
+    if (copy == NULL || copy->healed || copy->atomic) {
+        return;
+    }
+    if (!copy->read && copy->branches == unhealed->branches) {
+        report(run, copy, use);
+    } else {
+        nmr_run_unchecked(run, NMR_RULE_BARRIER,
+                          "whether a stale reference that is left in a register is an argument or "
+                          "a result, since the input lacks the signature");
+    }
+}
+
+static void check_unknown_arguments(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_site *site = run->site;
+    const bool java = site->stub->linkage == NMR_LINKAGE_JAVA;
+    const bool leaf = site->stub->linkage == NMR_LINKAGE_LEAF;
+    const uint32_t count = java ? NMR_JAVA_GPR_ARGUMENTS : leaf ? NMR_LEAF_ARGUMENTS : 0;
+    const bool receives =
+        site->virtual_call ||
+        (site->relocation != NULL && site->relocation->kind == NMR_RELOCATION_OPT_VIRTUAL_CALL);
+    for (uint32_t i = 0; i < count; i++) {
+        nmr_stale_copy *copy =
+            in_location(unhealed, run, nmr_stub_argument(site->stub, run->analysis->convention, i));
+        if (i == 0 && receives) {
+            report(run, copy, "the receiver of a call");
+        } else {
+            check_unsigned(unhealed, run, copy, "passed to a call");
+        }
+    }
+    for (size_t i = 0; i < unhealed->stack.count; i++) {
+        check_unsigned(unhealed, run, &unhealed->stack.items[i], "passed to a call");
+    }
+}
+
+static void note_healed(nmr_unhealed *unhealed, const nmr_stale_copy *given) {
+    const uint64_t serial = given != NULL ? given->serial : 0;
+    for (size_t i = 0; i < NMR_COUNT(unhealed->registers); i++) {
+        unhealed->registers[i].healed |= unhealed->registers[i].serial == serial;
+    }
+    for (size_t i = 0; i < unhealed->stack.count; i++) {
+        unhealed->stack.items[i].healed |= unhealed->stack.items[i].serial == serial;
+    }
+}
+
+static void call(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_stub *stub = run->site->stub;
+    const nmr_convention *convention = run->analysis->convention;
+    check_map(unhealed, run);
+    if (stub->kind == NMR_STUB_UNKNOWN) {
+        check_unknown_arguments(unhealed, run);
+    }
+    for (uint32_t i = 0; i < stub->arguments; i++) {
+        nmr_stale_copy *copy = in_location(unhealed, run, nmr_stub_argument(stub, convention, i));
+        const bool heals =
+            stub->kind == NMR_STUB_LOAD_BARRIER || stub->kind == NMR_STUB_COLOURED_LOAD;
+        if (heals && i == 0) {
+            note_healed(unhealed, copy);
+        } else if (stub->kind == NMR_STUB_SATB_LOG) {
+            take(unhealed, copy);
+        } else if (!heals) {
+            report(run, copy, "passed to the runtime");
+        }
+    }
+    unhealed->cells &=
+        ~(nmr_stub_clobbers(stub, convention) |
+          (uint64_t)nmr_stub_clobbers_vectors(stub, convention) << NMR_FIRST_VECTOR_CELL);
+    if (stub->kind == NMR_STUB_COLOURED_LOAD) {
+        put_cell(unhealed, NMR_RAX, NO_COPY);
+    }
+}
+
+static void check_result(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_type type = run->image->signature.result.type;
+    if (type == NMR_TYPE_REFERENCE) {
+        report(run, in_cell(unhealed, NMR_RAX), "returned");
+    } else if (type == NMR_TYPE_UNKNOWN) {
+        check_unsigned(unhealed, run, in_cell(unhealed, NMR_RAX), "returned");
+    }
+}
+
+/* `cmp` with a slot of the heap, which is filled by now. */
+static void check_compare_with_slot(nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_site *site = run->site;
+    const nmr_operand *operands = site->instruction.operands;
+    if (site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP) {
+        check_compare(run, in_cell(unhealed, cell_of(&operands[site->memory == operands ? 1 : 0])),
+                      site->memory);
+    }
+}
+
+void nmr_unhealed_notify(nmr_unhealed *unhealed, nmr_run *run, const nmr_event *event) {
+    if (unhealed->loads == 0) {
+        return;
+    }
+    const bool in_heap = (event->kind == NMR_EVENT_LOAD || event->kind == NMR_EVENT_STORE) &&
+                         event->as.access.space == NMR_SPACE_HEAP;
+    if (event->kind == NMR_EVENT_STEP) {
+        step(unhealed, run);
+    } else if (event->kind == NMR_EVENT_LOAD && in_heap) {
+        check_compare_with_slot(unhealed, run);
+    } else if (event->kind == NMR_EVENT_STORE && in_heap) {
+        report(run, &unhealed->storing, "stored");
+    } else if (event->kind == NMR_EVENT_POLL) {
+        check_map(unhealed, run);
+    } else if (event->kind == NMR_EVENT_CALL || event->kind == NMR_EVENT_STUB) {
+        call(unhealed, run);
+    } else if (event->kind == NMR_EVENT_RETURN) {
+        check_result(unhealed, run);
+    }
+}
