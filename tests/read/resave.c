@@ -22,6 +22,16 @@ static void replace(const resaving *how, nmr_buffer *out, nmr_text text) {
     add(out, text);
 }
 
+/* As Markdown shows text that has no fence. */
+static void join_paragraphs(const resaving *how, nmr_buffer *out, nmr_text text) {
+    (void)how;
+    for (size_t i = 0; i < text.length; i++) {
+        const bool joins = text.data[i] == '\n' && i > 0 && i + 1 < text.length &&
+                           text.data[i - 1] != '\n' && text.data[i + 1] != '\n';
+        nmr_buffer_bytes(out, joins ? " " : text.data + i, 1);
+    }
+}
+
 static void surround(const resaving *how, nmr_buffer *out, nmr_text text) {
     nmr_buffer_add(out, how->from);
     add(out, text);
@@ -94,6 +104,26 @@ static void backticks(const resaving *how, nmr_buffer *out, nmr_text line, size_
         nmr_buffer_add(out, is_letter != in_run ? "`" : "");
         nmr_buffer_bytes(out, line.data + i, i < line.length);
         in_run = is_letter;
+    }
+}
+
+/* Mailman hides what looks like an address, and shows a mailer's no-break spaces as `?`. */
+static void archive(const resaving *how, nmr_buffer *out, nmr_text line, size_t number) {
+    (void)how, (void)number;
+    const size_t plain =
+        nmr_text_head(nmr_text_head(line, nmr_text_find(line, "\"")), nmr_text_find(line, "&quot;"))
+            .length;
+    const bool is_frame = nmr_text_find(line, "::") != NMR_NOT_FOUND;
+    for (size_t i = 0; i < line.length; i++) {
+        const nmr_text rest = nmr_text_tail(line, i);
+        if (i < plain && nmr_text_starts_with(rest, "  ")) {
+            nmr_buffer_add(out, "?");
+        } else if (i < plain && is_frame && i > 0 && rest.data[0] == '@' && rest.length > 1 &&
+                   line.data[i - 1] != ' ' && strchr("-0123456789", rest.data[1]) != NULL) {
+            nmr_buffer_add(out, " at ");
+        } else {
+            add(out, nmr_text_head(rest, 1));
+        }
     }
 }
 
@@ -226,6 +256,20 @@ const resaving resavings[] = {
      .to = "\n```\n\nWhy?\n",
      .moves_lines = true},
     REPLACE("backslashes", LAYER_MARKUP, "[", "\\["),
+    {.name = "mail archive", .layer = LAYER_MARKUP, .each_line = archive, .is_alone = true},
+    {.name = "web page",
+     .layer = LAYER_MARKUP,
+     .each_line = prefix,
+     .from = "",
+     .to = "<br>",
+     .is_alone = true},
+    {.name = "double-spaced",
+     .layer = LAYER_LAYOUT,
+     .whole = replace,
+     .from = "\n",
+     .to = "\n\n",
+     .moves_lines = true,
+     .is_alone = true},
     {.name = "tabs expanded", .layer = LAYER_LAYOUT, .each_line = expand_tabs, .size = 8},
     {.name = "ends stripped", .layer = LAYER_LAYOUT, .each_line = strip_end},
     {.name = "blanks squeezed", .layer = LAYER_LAYOUT, .each_line = squeeze},
@@ -246,6 +290,11 @@ const resaving resavings[] = {
      .whole = replace,
      .from = "\n",
      .to = " ",
+     .moves_lines = true,
+     .is_alone = true},
+    {.name = "paragraphs joined",
+     .layer = LAYER_LAYOUT,
+     .whole = join_paragraphs,
      .moves_lines = true,
      .is_alone = true},
     PREFIX("indented", "    "),
@@ -274,6 +323,7 @@ const resaving resavings[] = {
      .from = "\x1b[1;32m",
      .to = "\x1b[m\x1b[K"},
     REPLACE("no-break spaces", LAYER_CHARACTERS, " ", "\u00a0"),
+    REPLACE("misread no-break spaces", LAYER_CHARACTERS, "  ", " \u00c2\u00a0"),
     REPLACE("em spaces", LAYER_CHARACTERS, "  ", "\u2003\u202f"),
     REPLACE("zero widths", LAYER_CHARACTERS, "x", "x\u200b"),
     REPLACE("smart quotes", LAYER_CHARACTERS, "'", "\u2019"),

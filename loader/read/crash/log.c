@@ -70,7 +70,24 @@ static bool is_banner(nmr_text line) {
     return false;
 }
 
-static void read_line(nmr_crash_reader *reader, nmr_text line) {
+static nmr_text without_hash(nmr_text line) {
+    line = nmr_text_trim(line);
+    (void)nmr_text_take(&line, "#");
+    nmr_text_skip_spaces(&line);
+    return line;
+}
+
+/* The section that the lines after this one are in. */
+static nmr_crash_line *section_after(const nmr_crash_reader *reader, nmr_text line) {
+    for (size_t i = 0; i < NMR_COUNT(SECTIONS); i++) {
+        if (nmr_text_starts_with(line, SECTIONS[i].start)) {
+            return SECTIONS[i].body;
+        }
+    }
+    return reader->section;
+}
+
+static void read_section_line(nmr_crash_reader *reader, nmr_text line) {
     if (nmr_text_equals(line, "Heap")) { /* before JDK 8 */
         line = nmr_text_of("Heap:");
     }
@@ -100,26 +117,49 @@ static void keep(nmr_buffer *kept, nmr_text line, bool in_crash) {
     }
 }
 
-/* The console shows a banner alone, so a later one with its registers takes its place. */
+/*
+ * The console shows a banner alone, so a later one with its registers takes its place. Gives false
+ * at the banner of another crash.
+ */
+static bool read_line(nmr_crash_reader *reader, nmr_text line) {
+    nmr_crash_log *log = reader->log;
+    if (!is_banner(line)) {
+        read_section_line(reader, line);
+        return true;
+    }
+    if (log->has_rip) {
+        return false;
+    }
+    *log = (nmr_crash_log){.file = log->file};
+    *reader = (nmr_crash_reader){.log = log,
+                                 .arena = reader->arena,
+                                 .section = nmr_read_banner,
+                                 .saw_banner = true,
+                                 .flattened = reader->flattened};
+    nmr_read_banner(reader, line);
+    return true;
+}
+
+static bool read_joined_lines(nmr_crash_reader *reader, nmr_text text) {
+    reader->flattened = reader->flattened || nmr_shows_flattening(text);
+    if (!reader->flattened || text.length == 0) {
+        return read_line(reader, without_hash(text));
+    }
+    bool more = true;
+    while (more && text.length > 0) {
+        nmr_crash_line *section = section_after(reader, without_hash(text));
+        more = read_line(reader, without_hash(nmr_take_crash_line(section, &text)));
+    }
+    return more;
+}
+
 static bool read_lines(nmr_crash_reader *reader, nmr_lines *lines, nmr_error *error) {
     nmr_crash_log *log = reader->log;
     nmr_buffer kept = {.arena = reader->arena};
     nmr_text whole;
     bool readable;
-    while ((readable = nmr_lines_next(lines, &whole, error)) && whole.data != NULL) {
-        nmr_text line = nmr_text_trim(whole);
-        (void)nmr_text_take(&line, "#");
-        nmr_text_skip_spaces(&line);
-        if (!is_banner(line)) {
-            read_line(reader, line);
-        } else if (log->has_rip) {
-            break;
-        } else {
-            *log = (nmr_crash_log){.file = log->file};
-            *reader = (nmr_crash_reader){
-                .log = log, .arena = reader->arena, .section = nmr_read_banner, .saw_banner = true};
-            nmr_read_banner(reader, line);
-        }
+    while ((readable = nmr_lines_next(lines, &whole, error)) && whole.data != NULL &&
+           read_joined_lines(reader, whole)) {
         keep(&kept, whole, reader->saw_banner);
     }
     log->text = (nmr_text){nmr_buffer_string(&kept), kept.length};

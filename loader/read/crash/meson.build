@@ -1,1 +1,1 @@
-sources += files('banner.c', 'log.c', 'process.c', 'state.c')
+sources += files('banner.c', 'flattened.c', 'log.c', 'process.c', 'state.c')

@@ -14,6 +14,7 @@ struct nmr_crash_reader {
     nmr_arena *arena;
     nmr_crash_line *section; /* reads the lines under the last title; NULL to pass over them */
     bool saw_banner;
+    bool flattened;
     bool in_object; /* the lines describe the last of the objects */
     nmr_processor processor;
     bool compressed_classes;
@@ -24,6 +25,12 @@ struct nmr_crash_reader {
 /* banner.c */
 nmr_crash_line nmr_read_banner, nmr_read_top_frame, nmr_read_siginfo, nmr_read_thread,
     nmr_read_compile_task, nmr_read_stack_frame, nmr_read_vm;
+
+/* flattened.c */
+bool nmr_shows_flattening(nmr_text line);
+
+/* Takes the first of the lines that were run together, which is one of `section` or its title. */
+nmr_text nmr_take_crash_line(nmr_crash_line *section, nmr_text *text);
 
 /* state.c */
 nmr_crash_line nmr_read_registers, nmr_read_stack_words, nmr_read_instruction_bytes,

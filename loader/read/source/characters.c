@@ -95,6 +95,8 @@ static nmr_text plain_characters(nmr_arena *arena, nmr_text text) {
             text.length--;
         } else if (text.data[0] == ESCAPE) {
             text = nmr_text_tail(text, escape_length(text));
+        } else if (nmr_text_take(&text, "\u00c2\u00a0")) { /* UTF-8 that was read as Latin-1 */
+            out[length++] = ' ';
         } else if (!nmr_text_take(&text, "\xff\xfe")) { /* where UTF-16 was appended */
             length += put_plain(out + length, nmr_take_utf8(&text));
         }

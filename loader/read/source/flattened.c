@@ -63,6 +63,18 @@ bool nmr_is_flattened(nmr_text line) {
            nmr_contains(line, "[0x");
 }
 
+bool nmr_holds_several_lines(nmr_text line) {
+    nmr_text word;
+    line = nmr_text_trim(line);
+    while (nmr_take_token(&line, &word)) {
+        nmr_text_skip_spaces(&line);
+        if (line.length > 0 && nmr_begins_line(line)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool begins_any_line(nmr_text rest) {
     return nmr_begins_line(rest) || begins_columns(rest) || nmr_begins_like(rest, "L\a: ") ||
            nmr_begins_like(rest, "Code: [") || nmr_begins_like(rest, "Code: Argument");

@@ -6,6 +6,9 @@
 
 bool nmr_is_flattened(nmr_text line);
 
+/* Weaker evidence, for the short paragraphs that follow a flattened one. */
+bool nmr_holds_several_lines(nmr_text line);
+
 /*
  * Takes the first line of text that is not empty. Breaks are restored only where a reader needs
  * them: the size table and the OptoAssembly are read whatever their breaks.

@@ -9,8 +9,8 @@ enum {
     LONGEST_RECORD = 1 << 20,
 };
 
-static const char *const message_keys[] = {"log", "message",     "MESSAGE",
-                                           "msg", "textPayload", "line"};
+static const char *const message_keys[] = {"log",  "message", "MESSAGE", "msg",   "textPayload",
+                                           "line", "body",    "stdout",  "output"};
 
 static bool is_record(nmr_text line) {
     return line.length > 2 && line.length <= LONGEST_RECORD && line.data[0] == '{' &&

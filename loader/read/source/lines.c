@@ -58,6 +58,8 @@ static void read_batch(nmr_lines *lines) {
         lines->inner_prefixes.carry.lines.count > 0) {
         (void)nmr_strip_prefixes(&lines->inner_prefixes, batch);
     }
+    nmr_undo_archive(batch);
+    nmr_undo_double_spacing(batch);
     nmr_rejoin_wrapped(&lines->wrapping, batch);
     nmr_separate_elements(batch);
     nmr_rejoin_writers(&lines->writers, batch);
@@ -87,7 +89,8 @@ bool nmr_lines_next(nmr_lines *lines, nmr_text *line, nmr_error *error) {
         if (!next_of_batches(lines, line, error)) {
             return false;
         }
-        if (nmr_is_flattened(*line)) {
+        if (nmr_is_flattened(*line) || (lines->saw_flattened && nmr_holds_several_lines(*line))) {
+            lines->saw_flattened = true;
             lines->flattened = nmr_text_trim(*line);
         }
     }

@@ -29,6 +29,7 @@ typedef struct nmr_lines {
     nmr_batch batch;
     size_t next;        /* in the batch */
     nmr_text flattened; /* what is left of a line that stands for many */
+    bool saw_flattened;
 } nmr_lines;
 
 /* The name must outlive the source. The path "-" is standard input. */

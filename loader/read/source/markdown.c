@@ -55,12 +55,30 @@ static nmr_text without_fences(nmr_text text) {
     return text;
 }
 
+/* A reader's emphasis on a row. The stars of a C++ name, as in `oopDesc**`, follow no blank. */
+static nmr_text without_bold(nmr_batch *batch, nmr_text text) {
+    nmr_source_line parts[3] = {0};
+    nmr_text rest = text;
+    if (!nmr_take_until(&rest, "**", &parts[0].text) || nmr_contains(parts[0].text, "\"") ||
+        (parts[0].text.length > 0 && !nmr_text_ends_with(parts[0].text, " ")) ||
+        !nmr_take_until(&rest, "**", &parts[1].text) || parts[1].text.length == 0 ||
+        !nmr_contains(text, "0x")) {
+        return text;
+    }
+    parts[2].text = rest;
+    return nmr_batch_join(batch, parts, NMR_COUNT(parts), "");
+}
+
 void nmr_strip_markdown(nmr_batch *batch) {
+    const bool has_stars = nmr_contains(batch->bytes, "**");
     const bool has_marks = nmr_contains(batch->bytes, "`") || nmr_contains(batch->bytes, "\\");
     for (size_t i = 0; i < batch->lines.count; i++) {
         nmr_text *text = &batch->lines.items[i].text;
         if (text->length > 0 && text->data[0] == '{') {
             (void)(nmr_text_take(text, "{code}") || nmr_text_take(text, "{noformat}"));
+        }
+        if (has_stars) {
+            *text = without_bold(batch, *text);
         }
         if (!has_marks) {
             continue;

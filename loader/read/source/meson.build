@@ -1,4 +1,5 @@
 sources += files(
+  'archive.c',
   'batch.c',
   'bytes.c',
   'characters.c',

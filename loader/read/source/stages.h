@@ -39,6 +39,10 @@ typedef struct nmr_prefixes {
 /* Says whether it took anything off, in which case another prefix may lie below. */
 bool nmr_strip_prefixes(nmr_prefixes *prefixes, nmr_batch *batch);
 
+/* archive.c */
+void nmr_undo_archive(nmr_batch *batch);
+void nmr_undo_double_spacing(nmr_batch *batch);
+
 /* wrapped.c */
 typedef struct nmr_wrapping {
     nmr_carry carry;
