@@ -195,7 +195,9 @@ static void a_patch_site_is_a_hole_even_when_its_stub_is_not_printed(void **stat
 /* `sub` has a form of seven bytes too, which would hide the three that are missing. */
 static void a_row_is_not_stretched_over_what_is_left_out(void **state) {
     (void)state;
-    const char *const lines[] = {"...", "  :", "    mov %rdx,%rax"};
+    const char *const lines[] = {"...",        "  :",     "    mov %rdx,%rax", "[snip]",
+                                 "// ...",     "  ; ...", "(2 lines omitted)", "<...>",
+                                 "--- cut ---"};
     for (size_t i = 0; i < NMR_COUNT(lines); i++) {
         const nmr_nmethod *nmethod = with_gap(format_text("sub $0x18,%%rsp\n%s", lines[i]), 7);
         assert_holes(nmethod, "[4,7)");
@@ -203,6 +205,17 @@ static void a_row_is_not_stretched_over_what_is_left_out(void **state) {
     }
     assert_holes(with_gap("sub $0x18,%rsp\nadd 3 items", 7), "");
     assert_holes(with_gap("vmovsd 8(%rip),%xmm0\n...", 12), "[0,c)");
+}
+
+static void a_readers_marks_on_a_row_are_not_part_of_it(void **state) {
+    (void)state;
+    const char *const rows[] = {"mov %esi,%eax <--- here", "mov %esi,%eax /* here */",
+                                "mov %esi,%eax \u2190 here", "**mov %esi,%eax**"};
+    for (size_t i = 0; i < NMR_COUNT(rows); i++) {
+        const nmr_nmethod *nmethod = with_gap(rows[i], 2);
+        assert_holes(nmethod, "");
+        assert_memory_equal(nmethod->code, with_gap("mov %esi,%eax", 2)->code, 2);
+    }
 }
 
 static void a_last_row_is_kept_unless_it_may_be_cut(void **state) {
@@ -222,6 +235,7 @@ int main(void) {
         cmocka_unit_test(rows_after_undecoded_bytes_are_a_hole_until_sound_code_leads_there),
         cmocka_unit_test(a_patch_site_is_a_hole_even_when_its_stub_is_not_printed),
         cmocka_unit_test(a_row_is_not_stretched_over_what_is_left_out),
+        cmocka_unit_test(a_readers_marks_on_a_row_are_not_part_of_it),
         cmocka_unit_test(a_last_row_is_kept_unless_it_may_be_cut),
     };
     return cmocka_run_group_tests(tests, NULL, free_texts);

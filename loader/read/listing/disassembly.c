@@ -1,4 +1,6 @@
 /* The rows of a listing that a disassembler has turned into text, and what they leave out. */
+#include <string.h>
+
 #include "emu/instruction.h"
 #include "loader/read/listing/parts.h"
 #include "loader/read/listing/rebuild.h"
@@ -52,17 +54,37 @@ uint32_t nmr_read_text_row(nmr_draft *draft, uint32_t offset, nmr_text text) {
     return offset;
 }
 
+/* What people write for lines that they cut, in any brackets or comment. */
+static bool is_elision(nmr_text line) {
+    static const char *const starts[] = {"..",    ". . ", "snip", "SNIP",  "Snip",
+                                         "skipp", "cut",  "etc",  "\u22ee"};
+    static const char *const parts[] = {"omit",      "Omit",       "elided",
+                                        "truncated", "left out",   "removed",
+                                        "skipped",   "more lines", "\u7701\u7565"};
+    bool found = nmr_text_equals(line, ":");
+    if (line.length > LONGEST_STRAY || nmr_contains(line, "::") || nmr_contains(line, "{") ||
+        nmr_text_starts_with(line, ";*") || nmr_text_starts_with(line, ";;")) {
+        return nmr_text_starts_with(line, "...");
+    }
+    while (line.length > 0 && strchr(" \t;#/*<[(-=~_", line.data[0]) != NULL) {
+        line = nmr_text_tail(line, 1);
+    }
+    for (size_t i = 0; i < NMR_COUNT(starts); i++) {
+        found |= nmr_text_starts_with(line, starts[i]);
+    }
+    for (size_t i = 0; i < NMR_COUNT(parts); i++) {
+        found |= nmr_contains(line, parts[i]);
+    }
+    return found;
+}
+
 bool nmr_read_elision(nmr_draft *draft, nmr_text line) {
     nmr_text_row *last = last_row(draft);
-    line = nmr_text_trim(line);
-    const bool is_elision = nmr_text_equals(line, ":") || nmr_text_starts_with(line, "...") ||
-                            nmr_text_starts_with(line, "\xe2\x80\xa6") ||
-                            nmr_text_matches(line, "[...*]") || nmr_text_matches(line, "(...*)") ||
-                            nmr_text_matches(line, "<...*>") || nmr_text_matches(line, "<snip*>");
-    if (is_elision && last != NULL) {
-        last->precedes_elision = true;
+    if (last == NULL || !is_elision(nmr_text_trim(line))) {
+        return false;
     }
-    return is_elision && last != NULL;
+    last->precedes_elision = true;
+    return true;
 }
 
 void nmr_read_text_remnant(nmr_draft *draft, nmr_text line) {

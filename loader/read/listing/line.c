@@ -192,7 +192,7 @@ static bool read_listing_line(nmr_draft *draft, nmr_text line) {
         return false;
     }
     if (nmr_text_starts_with(text, ";")) {
-        return read_continuation(draft, text);
+        return nmr_read_elision(draft, text) || read_continuation(draft, text);
     }
     if (read_row(draft, text) || read_cut_row(draft, text) || read_continuation(draft, text)) {
         return true;

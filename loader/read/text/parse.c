@@ -8,9 +8,14 @@ enum {
 
 static const char *const branch_stems[] = {"j", "call", "loop", "xbegin"};
 
+/* The disassembler's own, and those with which people point at a row. */
+static const char *const comment_starts[] = {"#", "//", "/*", "<-", "<=", " <<", "\u2190"};
+
 static nmr_text without_comment(nmr_text text) {
-    text = nmr_text_head(text, nmr_text_find(text, "#"));
-    return nmr_text_trim(nmr_text_head(text, nmr_text_find(text, "//")));
+    for (size_t i = 0; i < NMR_COUNT(comment_starts); i++) {
+        text = nmr_text_head(text, nmr_text_find(text, comment_starts[i]));
+    }
+    return nmr_text_trim(text);
 }
 
 /* Empty when it is too long to be an instruction. */
