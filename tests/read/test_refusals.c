@@ -75,6 +75,8 @@ static void a_log_with_no_code_is_refused_with_the_flags_that_print_some(void **
         {"", "empty"},
         {" \n\n", "empty"},
         {"hello\n", "no nmethod found"},
+        {"Decoding compiled method 0x1000:\n  push   %rbp\n", "addresses of these"},
+        {"  0x...f40: sub    $0x18,%rsp\n", "addresses of these"},
         {"Could not load hsdis-amd64.so; library not loadable\n", "could not load hsdis"},
         {"CompileCommand: print A.b bool print = true\n", "matched nothing"},
         {"Error: VM option 'PrintAssembly' is diagnostic\n", "rejected an option"},

@@ -24,6 +24,8 @@ static const char *const causes[NMR_SIGN_COUNT] = {
     [NMR_SIGN_CRASH_LOG] = "this crash log holds no listing of an nmethod: only recent JVMs add "
                            "them, and only for compiled frames on the crashing thread's stack. "
                            "`nmreplay crash` explains what the log does hold",
+    [NMR_SIGN_NO_ADDRESSES] = "the addresses of these instructions were cut off or shortened, and "
+                              "only they give lengths and the targets of jumps",
     [NMR_SIGN_NO_DISASSEMBLER] = "the JVM printed no code, since it could not load hsdis, which "
                                  "JDK 12 and older need",
     [NMR_SIGN_HEADER] = "the log names compiled methods but holds none of their code, which JDK 12 "
@@ -45,6 +47,11 @@ static const struct {
     {"# A fatal error has been detected", "", NMR_SIGN_CRASH_LOG},
     {"# There is insufficient memory", "", NMR_SIGN_CRASH_LOG},
     {"# Problematic frame:", "", NMR_SIGN_CRASH_LOG},
+    {"sub ", "rsp", NMR_SIGN_NO_ADDRESSES},
+    {"push ", "rbp", NMR_SIGN_NO_ADDRESSES},
+    {"...\a: ", "rsp", NMR_SIGN_NO_ADDRESSES},
+    {"9x...\a: ", "rsp", NMR_SIGN_NO_ADDRESSES},
+    {"9x\a...\a: ", "rsp", NMR_SIGN_NO_ADDRESSES},
     {"Could not load hsdis", "", NMR_SIGN_NO_DISASSEMBLER},
     {"Compiled method (", "", NMR_SIGN_HEADER},
     {"Decoding compiled method", "", NMR_SIGN_HEADER},

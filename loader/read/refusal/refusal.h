@@ -8,6 +8,7 @@
 /* What an input may be instead, the most telling first. */
 typedef enum nmr_sign {
     NMR_SIGN_CRASH_LOG,
+    NMR_SIGN_NO_ADDRESSES,
     NMR_SIGN_NO_DISASSEMBLER,
     NMR_SIGN_HEADER,
     NMR_SIGN_BYTECODE,
