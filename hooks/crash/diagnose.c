@@ -200,6 +200,8 @@ static void judge_native(nmr_inquiry *inquiry, nmr_crash_base from) {
     }
     if (inquiry->exception == NMR_EXCEPTION_NONCANONICAL) {
         cause = "a wild pointer, used as an address of native memory";
+    } else if (log->signal.kind == NMR_SIGNAL_BUS) {
+        cause = "native memory that is protected, or a mapped file that was truncated";
     } else if (overruns) {
         cause = "an overrun of native memory: the pointer is mapped, but the offset leads out of "
                 "its mapping";
@@ -245,6 +247,13 @@ static bool overflows_stack(const nmr_inquiry *inquiry) {
            (by_rsp && log->stack.end != 0 && from_reach < 2 * (uint64_t)STACK_GUARD_REACH);
 }
 
+/* macOS raises SIGBUS for a page that is only reserved too, as the unused part of the heap is. */
+static bool lacks_backing(const nmr_inquiry *inquiry) {
+    const nmr_crash_log *log = &inquiry->log;
+    return log->signal.kind == NMR_SIGNAL_BUS && inquiry->exception == NMR_EXCEPTION_PAGE &&
+           !log->macos;
+}
+
 static void judge_memory(nmr_inquiry *inquiry, uint32_t address) {
     NMR_SAY(inquiry, explanation, "The address is %s.",
             nmr_address_phrase(inquiry, inquiry->crash.fault.address));
@@ -255,8 +264,7 @@ static void judge_memory(nmr_inquiry *inquiry, uint32_t address) {
         conclude(inquiry, NMR_CRASH_STACK_OVERFLOW,
                  "a stack overflow that the JVM could not turn into a StackOverflowError",
                  "Look for deep recursion, and try a larger -Xss.");
-    } else if (inquiry->log.signal.kind == NMR_SIGNAL_BUS &&
-               inquiry->exception == NMR_EXCEPTION_PAGE) {
+    } else if (lacks_backing(inquiry)) {
         conclude(inquiry, NMR_CRASH_MAPPED_FILE,
                  "mapped memory with nothing behind it: a file that was truncated or cannot be "
                  "read, or a full file system",

@@ -91,6 +91,13 @@ class Faults(CrashTest):
         self.does_not_reproduce(write_log(LOAD, 0, **windows))
         self.does_not_reproduce(write_log("48 89 06", NATIVE, **windows | {"RSI": NATIVE}))
 
+    def test_a_bus_error_means_a_mapped_file_except_on_macos(self):
+        far = {"signal": "SIGBUS", "RSI": HEAP, "RDX": 1 << 20, "notes": ARRAY}
+        code, address = "48 8b 44 d6 10", HEAP + 16 + (8 << 20)  # mov rax, [rsi+rdx*8+16]
+        self.reproduces(write_log(code, address, **far), "mapped_file", address)
+        self.reproduces(write_log(code, address, system="bsd-amd64", **far), "out_of_bounds",
+                        address)
+
     def test_an_aligned_move_faults_at_an_odd_address(self):
         log = write_log("0f 28 06", 0, RSI=NATIVE + 8, tail=MAP)
         self.reproduces(log, "misaligned", NATIVE + 8)
@@ -206,6 +213,13 @@ class PublicLogs(CrashTest):
         prefixed = re.sub(r"(?m)^", "2024-01-02T03:04:05.0000000Z ", log)
         for saved in log.replace("\n", "\r\n").encode("utf-16"), prefixed:
             self.assertEqual(self.explain(saved), crash)
+
+    def test_a_log_whose_lines_were_run_together_is_explained_as_the_clean_one(self):
+        for name in "dumps/34-*", "dumps/40-*", "dumps/42-*", "miscompiled/*/hs_err.log":
+            log = self.read(name)
+            paragraphs = re.sub(r"(?<=.)\n(?=.)", " ", log)
+            for saved in log.replace("\n", " "), " ".join(log.split()), paragraphs:
+                self.assertEqual(self.explain(saved), self.explain(log))
 
     def test_a_log_without_a_listing_replays_from_its_instruction_bytes(self):
         crash = self.reproduces(self.read("dumps/42-*"), "non_oop", 0x5D85AD688)

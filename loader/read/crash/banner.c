@@ -90,6 +90,7 @@ void nmr_read_vm(nmr_crash_reader *reader, nmr_text line) {
     reader->compressed_classes |= nmr_contains(line, "compressed class ptrs");
     reader->compact_headers |= nmr_contains(line, "compact obj headers");
     reader->log->windows |= nmr_contains(line, "windows-");
+    reader->log->macos |= nmr_contains(line, "bsd-");
     nmr_processor_clues clues = {0};
     nmr_weigh_processor(&clues, line, 0);
     if (nmr_likely_processor(&clues) != NMR_PROCESSOR_UNKNOWN) {

@@ -108,6 +108,7 @@ typedef struct nmr_crash_log {
     bool out_of_memory;
     bool has_rip;
     bool windows;
+    bool macos;
     bool compressed_oops;
     bool states_vm;       /* otherwise the layout is the default one */
     bool states_oop_mode; /* otherwise the base and shift follow from where the heap lies */
