@@ -35,7 +35,12 @@ const nmr_option nmr_state_options[] = {
     {.name = "gc-at-polls", .help = "a collector moves every object at each safepoint"},
     {.name = "satb-queue-full", .help = "the first SATB entry takes the leaf call"},
     {.name = "card-queue-full", .help = "the first dirty card takes the leaf call"},
+    {.name = "satb-queue-room", .argument = "N", .help = "entries that fit before it is full"},
+    {.name = "card-queue-room", .argument = "N", .help = "the same for the dirty card queue"},
     {.name = "cards", .argument = "CARD", .help = "clean (default), dirty or young"},
+    {.name = "place",
+     .argument = "PLACE=WHERE",
+     .help = "an object's place in the heap: old,region=2,card=dirty"},
     {0},
 };
 
@@ -43,13 +48,6 @@ static const char *const entries[] = {
     [NMR_ENTRY_VERIFIED] = "verified",
     [NMR_ENTRY_UNVERIFIED] = "unverified",
     [NMR_ENTRY_IC_MISS] = "ic-miss",
-    NULL,
-};
-
-static const char *const cards[] = {
-    [NMR_CARD_CLEAN] = "clean",
-    [NMR_CARD_DIRTY] = "dirty",
-    [NMR_CARD_YOUNG] = "young",
     NULL,
 };
 
@@ -68,7 +66,11 @@ static bool read_settings(nmr_case *input, const nmr_invocation *invocation, nmr
     unsigned card = state->cards;
     const bool valid =
         nmr_option_choice(invocation, "entry", entries, &entry, error) &&
-        nmr_option_choice(invocation, "cards", cards, &card, error) &&
+        nmr_option_choice(invocation, "cards", nmr_card_names, &card, error) &&
+        nmr_option_number(invocation, "satb-queue-room", 1, UINT16_MAX, &state->satb_queue_room,
+                          error) &&
+        nmr_option_number(invocation, "card-queue-room", 1, UINT16_MAX, &state->card_queue_room,
+                          error) &&
         nmr_option_number(invocation, "seed", 0, UINT64_MAX, &input->seed, error) &&
         nmr_option_number(invocation, "max-locals", 1, UINT16_MAX, &input->max_locals, error) &&
         nmr_option_number(invocation, "max-instructions", 1, UINT64_MAX, &input->max_instructions,
@@ -216,6 +218,28 @@ static bool read_literals(nmr_inputs *inputs, const nmr_invocation *invocation, 
     return true;
 }
 
+/* A later placement of an object replaces an earlier one, so the saved ones go first. */
+static bool read_placements(nmr_inputs *inputs, const nmr_invocation *invocation,
+                            nmr_error *error) {
+    nmr_case *input = &inputs->input;
+    inputs->placements =
+        calloc(input->placement_count + invocation->given_count + 1, sizeof(char *));
+    if (inputs->placements == NULL) {
+        return nmr_reject(error, "out of memory");
+    }
+    for (size_t i = 0; i < input->placement_count; i++) {
+        inputs->placements[i] = input->placements[i];
+    }
+    for (size_t i = 0; i < invocation->given_count; i++) {
+        if (strcmp(invocation->given[i].option->name, "place") == 0) {
+            inputs->placements[input->placement_count++] = invocation->given[i].value;
+            inputs->file = NULL;
+        }
+    }
+    input->placements = inputs->placements;
+    return true;
+}
+
 bool nmr_inputs_read(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_error *error) {
     const char *path = nmr_option_value(invocation, "case");
     *inputs = (nmr_inputs){.file = path};
@@ -230,6 +254,7 @@ bool nmr_inputs_read(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_e
         inputs->input = *inputs->loaded;
     }
     return read_settings(&inputs->input, invocation, error) &&
+           read_placements(inputs, invocation, error) &&
            read_literals(inputs, invocation, error) && read_registers(inputs, invocation, error);
 }
 
@@ -239,6 +264,7 @@ void nmr_inputs_free(nmr_inputs *inputs) {
     }
     free(inputs->names);
     free(inputs->mocks);
+    free(inputs->placements);
     free(inputs->statics);
     free(inputs->locals);
     free(inputs->registers);

@@ -22,6 +22,7 @@ typedef struct nmr_inputs {
     const char **registers;
     nmr_static *statics;
     nmr_mock *mocks;
+    const char **placements;
     char **names;
     size_t name_count;
 } nmr_inputs;

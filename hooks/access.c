@@ -329,6 +329,7 @@ nmr_verdict nmr_on_access(void *context, const nmr_instruction *instruction,
     }
     if (access->write) {
         run->written = target;
+        nmr_note_overwritten(run, target.object, access);
     }
     const bool goes_on = !access->read || run->observed == 0 ||
                          (announce(run, NMR_EVENT_LOAD, access, &target) &&

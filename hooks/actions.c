@@ -79,6 +79,9 @@ static bool free_buffer(nmr_run *run, const char *place) {
 }
 
 static bool perform(nmr_run *run, const nmr_action *action) {
+    if (action->kind == NMR_ACTION_SET_MARKING) {
+        return nmr_set_marking(run, action->value);
+    }
     const bool has_target = action->kind != NMR_ACTION_ARM && action->kind != NMR_ACTION_DEOPTIMIZE;
     if (has_target &&
         (action->target == NULL || (action->kind != NMR_ACTION_FREE && action->value == NULL))) {

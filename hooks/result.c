@@ -193,7 +193,13 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
     for (size_t i = 0; input->from != NULL && i < run->arguments.count; i++) {
         NMR_PUSH(arena, registers, nmr_arena_string(arena, run->arguments.items[i].name));
     }
+    NMR_ARRAY(const char *) placements = {0};
+    for (size_t i = 0; i < input->placement_count; i++) {
+        NMR_PUSH(arena, placements, nmr_arena_string(arena, input->placements[i]));
+    }
     *reproducer = (nmr_case){
+        .placements = placements.items,
+        .placement_count = placements.count,
         .args = print_together(arena, &values, &statics),
         .arg_count = run->arguments.count,
         .max_locals = run->max_locals,

@@ -246,7 +246,8 @@ static bool prepare(nmr_run *run) {
                          nmethod->constants_size);
     }
     nmr_thread_start(run);
-    return nmr_take_subtypes(run) && mark_observed(run) && nmr_check_start(run) && nmr_enter(run);
+    return nmr_start_barriers(run) && nmr_take_subtypes(run) && mark_observed(run) && nmr_check_start(run) && nmr_enter(run) &&
+           nmr_check_placements(run);
 }
 
 bool nmr_run_execute(nmr_run *run, nmr_replay *replay, const nmr_run_request *request,

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "hooks/evacuation.h"
+#include "hooks/barriers.h"
 #include "hooks/findings.h"
 #include "hooks/replay.h"
 #include "hooks/trips.h"
@@ -99,6 +100,7 @@ struct nmr_run {
     nmr_fault fault;
     nmr_ending ending;
     nmr_findings findings;
+    nmr_barrier_state barriers;
 };
 
 /* run.c. Functions that return bool say whether the run goes on. */
@@ -209,7 +211,6 @@ bool nmr_new_instance(nmr_run *run);
 bool nmr_new_exception(nmr_run *run);
 bool nmr_new_array(nmr_run *run);
 
-void nmr_touch_card(nmr_run *run, uint64_t card);
 bool nmr_log_satb(nmr_run *run);
 bool nmr_log_card(nmr_run *run);
 bool nmr_g1_post_barrier(nmr_run *run);

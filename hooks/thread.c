@@ -50,10 +50,6 @@ void nmr_thread_start(nmr_run *run) {
         {NMR_VM_TLAB_TOP, NMR_WORD, tlab.start},
         {NMR_VM_TLAB_END, NMR_WORD, state->tlab_full ? tlab.start : tlab.end},
         {NMR_VM_SATB_ACTIVE, 1, state->marking},
-        {NMR_VM_SATB_INDEX, NMR_WORD, state->satb_queue_full ? 0 : NMR_QUEUE_SIZE},
-        {NMR_VM_SATB_BUFFER, NMR_WORD, image->satb_buffer},
-        {NMR_VM_CARD_INDEX, NMR_WORD, state->card_queue_full ? 0 : NMR_QUEUE_SIZE},
-        {NMR_VM_CARD_BUFFER, NMR_WORD, image->card_buffer},
         {NMR_VM_CARD_TABLE, NMR_WORD, (uint64_t)value[NMR_VM_CARD_BASE]},
         {NMR_VM_BAD_MASK, NMR_WORD, 0},
     };

@@ -29,6 +29,9 @@ typedef enum nmr_card {
     NMR_CARD_YOUNG, /* G1 only */
 } nmr_card;
 
+/* "clean", "dirty" and "young", by value, and then NULL. */
+extern const char *const nmr_card_names[];
+
 /* The state of the thread and the collector when the method is entered. */
 typedef struct nmr_runtime_state {
     bool polls_armed;         /* every poll is taken */
@@ -39,6 +42,8 @@ typedef struct nmr_runtime_state {
     bool gc_at_polls;         /* a collector moves every object at each safepoint */
     bool satb_queue_full;     /* the first SATB entry takes the leaf call */
     bool card_queue_full;     /* the first dirty card takes the leaf call */
+    uint64_t satb_queue_room; /* the entries that fit before it is full; 0 means it is empty */
+    uint64_t card_queue_room;
     nmr_card cards;           /* what every card holds */
 } nmr_runtime_state;
 
@@ -59,6 +64,7 @@ typedef enum nmr_action_kind {
     NMR_ACTION_SET,          /* `target` is a place, which gets `value` */
     NMR_ACTION_FREE,         /* `target` is a place that holds a native buffer */
     NMR_ACTION_SET_REGISTER, /* `target` is a register such as r9, ecx or xmm0 */
+    NMR_ACTION_SET_MARKING,  /* to `value`, true or false; only at a poll, which it arms, or a call */
 } nmr_action_kind;
 
 typedef struct nmr_action {
@@ -107,6 +113,13 @@ typedef struct nmr_case {
     const char *const *registers;
     size_t register_count;
     nmr_runtime_state state;
+    /*
+     * Each is a place, `=`, and a list such as "old,region=2,card=dirty". It may hold young or old,
+     * region=NUMBER or region=CONSTANT, card=CARD, offset=BYTES into the object's first card, and
+     * colour=good, stale or unmarked.
+     */
+    const char *const *placements;
+    size_t placement_count;
     const nmr_scheduled_action *schedule;
     size_t schedule_count;
     const nmr_mock *mocks;

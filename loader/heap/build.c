@@ -5,9 +5,10 @@
 #include "base/error.h"
 #include "loader/heap/heap.h"
 
-#define CONSTANT_EXTENT (UINT64_C(32) << 20)
-
 static bool refuse_full(const nmr_heap *heap, nmr_path path, nmr_error *error) {
+    if (heap->misplaced != NULL) {
+        return nmr_fail(error, NMR_ERROR_INPUT, "%s", heap->misplaced);
+    }
     if (!heap->full) {
         return nmr_fail_memory(error);
     }
@@ -51,7 +52,7 @@ static nmr_object *place(nmr_heap *heap, nmr_value *value, const nmr_shape *shap
     }
     nmr_object object = {.address = address, .shape = shape, .initial = form, .path = path};
     if (form->kind == NMR_VALUE_OBJECT) {
-        object.size = address != 0 ? CONSTANT_EXTENT : instance_size(heap, form);
+        object.size = address != 0 ? NMR_CONSTANT_EXTENT : instance_size(heap, form);
         object.open = true;
         object.string = value->kind == NMR_VALUE_STRING;
     } else {

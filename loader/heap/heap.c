@@ -7,6 +7,7 @@
 enum {
     TLAB_LANES = 2,
     SMALL_OBJECT = 4096,
+    SPREAD_OBJECTS = 1024, /* later ones are packed, to save memory */
     GAP = 64, /* between objects, so that a pointer which runs off one is not in the next */
     STALE_TLAB_BYTE = 0xba, /* a TLAB is not zeroed, so a missed initialisation shows */
 };
@@ -50,7 +51,7 @@ static nmr_area *area_for(nmr_heap *heap, nmr_object *object) {
         return &heap->areas[NMR_AREA_NATIVE];
     }
     const bool small = object->size <= SMALL_OBJECT &&
-                       nmr_range_holds(lane->range, lane->next, object->size + GAP);
+                       nmr_range_holds(lane->range, lane->next, object->size + GAP + 2 * NMR_LARGEST_CARD);
     return small ? lane : &heap->areas[NMR_AREA_LARGE];
 }
 
@@ -68,11 +69,32 @@ static nmr_object *record(nmr_heap *heap, nmr_object object, nmr_area *area) {
     return added;
 }
 
+/*
+ * A card that is marked for one object must not pass for another's, nor that of an array's header
+ * for that of its elements.
+ */
+static uint64_t start_of_own_card(uint64_t next, const nmr_object *object) {
+    const uint64_t start = (next + NMR_LARGEST_CARD - 1) & ~(uint64_t)(NMR_LARGEST_CARD - 1);
+    return object->element_type == NMR_TYPE_REFERENCE
+               ? start + NMR_LARGEST_CARD - (object->data_offset & ~(uint32_t)(NMR_WORD - 1))
+               : start;
+}
+
 nmr_object *nmr_heap_add(nmr_heap *heap, nmr_object object) {
     if (object.address != 0) {
         return record(heap, object, NULL);
     }
     nmr_area *area = area_for(heap, &object);
+    nmr_placement *placement = nmr_placement_of(heap, &object);
+    if (placement != NULL) {
+        object.placement = placement;
+        object.address = nmr_placement_address(heap, placement, &object);
+        placement->object = object.address != 0 ? record(heap, object, NULL) : NULL;
+        return placement->object;
+    }
+    if (object.kind != NMR_OBJECT_NATIVE && heap->objects.count < SPREAD_OBJECTS) {
+        area->next = start_of_own_card(area->next, &object);
+    }
     const uint64_t gap =
         object.kind == NMR_OBJECT_NATIVE ? 2 * NATIVE_SPACING - object.size % NATIVE_SPACING : GAP;
     if (object.size >= NMR_ADDRESS_LIMIT ||
@@ -250,7 +272,11 @@ nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address, bool fr
             return last_at_or_below(&heap->areas[i], address);
         }
     }
-    nmr_object *nearest = NULL;
+    nmr_object *nearest = nmr_placed_object_near(heap, address);
+    if (nearest != NULL && nearest->size < NMR_CONSTANT_EXTENT) {
+        return nearest;
+    }
+    nearest = NULL;
     for (size_t i = 0; from_reference && i < heap->constants.count; i++) {
         nmr_object *constant = heap->constants.items[i];
         if (address - constant->address < constant->size &&

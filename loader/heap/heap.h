@@ -31,6 +31,35 @@ typedef struct nmr_field {
 
 typedef struct nmr_object nmr_object;
 
+typedef enum nmr_generation {
+    NMR_GENERATION_ANY,
+    NMR_GENERATION_YOUNG,
+    NMR_GENERATION_OLD,
+} nmr_generation;
+
+typedef enum nmr_colour {
+    NMR_COLOUR_ANY, /* the case does not say */
+    NMR_COLOUR_GOOD,
+    NMR_COLOUR_STALE,    /* a load barrier must act on it */
+    NMR_COLOUR_UNMARKED, /* ZGC's store or mark barrier must act on it */
+} nmr_colour;
+
+/* Where the case wants the object at a place. The colour is also that of the slot. */
+typedef struct nmr_placement {
+    const char *text;
+    const char *place;
+    nmr_generation generation;
+    nmr_colour colour;
+    bool has_card;
+    nmr_card card;
+    bool has_region;
+    uint64_t region;
+    const char *region_of; /* a constant whose region it shares; or NULL */
+    bool has_offset;
+    uint64_t offset;    /* into its first card */
+    nmr_object *object; /* NULL until there is one */
+} nmr_placement;
+
 /* How a slot is first reached: a root's name, or a step from an object. */
 typedef struct nmr_path {
     const nmr_object *parent; /* NULL for a root */
@@ -57,6 +86,7 @@ struct nmr_object {
         *text;   /* of a constant string, and of its array; `?` where the input lacks it */
     bool string; /* built from text, so it has no other fields */
     bool freed;
+    const nmr_placement *placement; /* NULL when the case has none for it */
 };
 
 /* A slot of an object. */
@@ -91,6 +121,8 @@ enum {
     NMR_AREA_NATIVE,
     NMR_AREA_COUNT,
     NMR_MAX_OBJECTS = 1 << 21,
+    NMR_LARGEST_CARD = 1024,
+    NMR_CONSTANT_EXTENT = 32 << 20, /* stands for the size of a constant, which is not known */
     NMR_OLD_COPY_SIZE = 32, /* in from-space, which has room for each object's header */
 };
 
@@ -110,6 +142,9 @@ typedef struct nmr_heap {
     uint32_t roots;
     uint32_t new_objects;
     bool full; /* an object did not fit */
+    NMR_ARRAY(nmr_placement) placements;
+    uint64_t first_region; /* the address of the placements' region 0 */
+    const char *misplaced; /* why an object could not go where the case wants it; or NULL */
 
     const nmr_runtime_state *state; /* NULL where no collector is at work */
     uint64_t seed;
@@ -170,6 +205,25 @@ void nmr_heap_learn_type(nmr_heap *heap, const nmr_shape *content, nmr_type type
 bool nmr_heap_fits_reference(const nmr_heap *heap, uint32_t size);
 
 nmr_field *nmr_object_field(const nmr_object *object, uint64_t offset);
+
+/* placement.c: objects by generation and region */
+
+/* Takes a case's placements, before any object but the constants is built. */
+bool nmr_heap_take_placements(nmr_heap *heap, const nmr_case *input, nmr_error *error);
+
+/* The placement for an object that is about to be added, or NULL. */
+nmr_placement *nmr_placement_of(const nmr_heap *heap, const nmr_object *object);
+
+/* Where it puts the object. 0, with `misplaced` set, when that cannot be. */
+uint64_t nmr_placement_address(nmr_heap *heap, const nmr_placement *placement,
+                               const nmr_object *object);
+
+/* The placed object that holds an address, or has it in one of its cards; or NULL. */
+nmr_object *nmr_placed_object_near(const nmr_heap *heap, uint64_t address);
+
+/* The colour of the place that names a slot, or else that of `referent`, which may be NULL. */
+nmr_colour nmr_slot_colour(const nmr_heap *heap, nmr_object *holder, uint64_t offset,
+                           const nmr_object *referent);
 
 /* build.c: values into the heap */
 

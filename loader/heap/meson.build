@@ -5,6 +5,7 @@ sources += files(
   'heap.c',
   'invent.c',
   'names.c',
+  'placement.c',
   'snapshot.c',
   'strings.c',
   'touch.c',

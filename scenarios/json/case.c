@@ -45,13 +45,6 @@ static const char *const entries[] = {
     NULL,
 };
 
-static const char *const cards[] = {
-    [NMR_CARD_CLEAN] = "clean",
-    [NMR_CARD_DIRTY] = "dirty",
-    [NMR_CARD_YOUNG] = "young",
-    NULL,
-};
-
 static const char *const moments[] = {
     [NMR_AT_LOOP_POLL] = "loop_poll",
     [NMR_AT_RETURN_POLL] = "return_poll",
@@ -66,6 +59,7 @@ static const char *const actions[] = {
     [NMR_ACTION_SET] = "set",
     [NMR_ACTION_FREE] = "free",
     [NMR_ACTION_SET_REGISTER] = "set_register",
+    [NMR_ACTION_SET_MARKING] = "set_marking",
     NULL,
 };
 
@@ -81,7 +75,9 @@ static const member state_members[] = {
     {NAMED(nmr_runtime_state, gc_at_polls, MEMBER_FLAG)},
     {NAMED(nmr_runtime_state, satb_queue_full, MEMBER_FLAG)},
     {NAMED(nmr_runtime_state, card_queue_full, MEMBER_FLAG)},
-    {NAMED(nmr_runtime_state, cards, MEMBER_CHOICE), .choices = cards},
+    {NAMED(nmr_runtime_state, satb_queue_room, MEMBER_COUNT)},
+    {NAMED(nmr_runtime_state, card_queue_room, MEMBER_COUNT)},
+    {NAMED(nmr_runtime_state, cards, MEMBER_CHOICE), .choices = nmr_card_names},
     {0},
 };
 
@@ -135,6 +131,8 @@ static const member case_members[] = {
     {NAMED(nmr_case, registers, MEMBER_LIST), .parts = &literal_item, .item_size = sizeof(char *),
      .count_offset = offsetof(nmr_case, register_count)},
     {NAMED(nmr_case, state, MEMBER_RECORD), .parts = state_members},
+    {NAMED(nmr_case, placements, MEMBER_LIST), .parts = &literal_item, .item_size = sizeof(char *),
+     .count_offset = offsetof(nmr_case, placement_count)},
     {NAMED(nmr_case, schedule, MEMBER_LIST), .parts = &action_item,
      .item_size = sizeof(nmr_scheduled_action), .count_offset = offsetof(nmr_case, schedule_count)},
     {NAMED(nmr_case, mocks, MEMBER_LIST), .parts = &mock_item, .item_size = sizeof(nmr_mock),

@@ -153,12 +153,6 @@ static nmr_case read_case(lua_State *lua) {
         [NMR_ENTRY_IC_MISS] = "ic_miss",
         NULL,
     };
-    static const char *const CARDS[] = {
-        [NMR_CARD_CLEAN] = "clean",
-        [NMR_CARD_DIRTY] = "dirty",
-        [NMR_CARD_YOUNG] = "young",
-        NULL,
-    };
     nmr_case input = {
         .entry = (nmr_entry)read_choice(lua, "entry", ENTRIES),
         .state.polls_armed = nmr_lua_get_boolean(lua, CASE, "polls_armed"),
@@ -169,7 +163,9 @@ static nmr_case read_case(lua_State *lua) {
         .state.gc_at_polls = nmr_lua_get_boolean(lua, CASE, "gc_at_polls"),
         .state.satb_queue_full = nmr_lua_get_boolean(lua, CASE, "satb_queue_full"),
         .state.card_queue_full = nmr_lua_get_boolean(lua, CASE, "card_queue_full"),
-        .state.cards = (nmr_card)read_choice(lua, "cards", CARDS),
+        .state.cards = (nmr_card)read_choice(lua, "cards", nmr_card_names),
+        .state.satb_queue_room = (uint64_t)nmr_lua_get_integer(lua, CASE, "satb_queue_room"),
+        .state.card_queue_room = (uint64_t)nmr_lua_get_integer(lua, CASE, "card_queue_room"),
         .seed = (uint64_t)nmr_lua_get_integer(lua, CASE, "seed"),
         .max_instructions = (uint64_t)nmr_lua_get_integer(lua, CASE, "max_instructions"),
     };
@@ -177,6 +173,7 @@ static nmr_case read_case(lua_State *lua) {
         input.max_instructions = nmr_lua_sandbox(lua)->options->max_instructions;
     }
     input.args = nmr_lua_get_strings(lua, CASE, "args", &input.arg_count);
+    input.placements = nmr_lua_get_strings(lua, CASE, "placements", &input.placement_count);
     read_statics(lua, &input);
     read_locals(lua, &input);
     input.from = nmr_lua_get_string(lua, CASE, "from");

@@ -10,7 +10,7 @@ static const nmr_rule_model *const MODELS[NMR_RULE_COUNT] = {
 
     [NMR_RULE_OOP_MAP] = NULL,
 
-    [NMR_RULE_BARRIER] = NULL,
+    [NMR_RULE_BARRIER] = &nmr_barrier_rule,
 
     [NMR_RULE_POLL] = &nmr_poll_rule,
 

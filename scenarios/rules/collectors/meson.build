@@ -1,0 +1,7 @@
+sources += files(
+  'card_marking.c',
+  'cards.c',
+  'collector.c',
+  'g1.c',
+  'satb.c',
+)
