@@ -75,6 +75,7 @@ static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *ob
         return refuse_outside(run, access, object, target->offset);
     }
     if (!access->read) {
+        nmr_colours_before_access(run, object, offset, access->size);
         return true;
     }
     if (object->klass == NULL && object->kind == NMR_OBJECT_INSTANCE &&
@@ -90,6 +91,7 @@ static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *ob
         return false;
     }
     nmr_evacuation_before_load(run, object, offset, size);
+    nmr_colours_before_access(run, object, offset, size);
     return true;
 }
 

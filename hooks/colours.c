@@ -1,11 +1,16 @@
-/* The thread's state and the slow paths of generational ZGC. */
+/*
+ * The colours of slots, the store buffer and the slow paths of generational ZGC. The real collector
+ * changes the good colour at a safepoint and patches the code. Here the code stays as it is, and a
+ * slot turns bad instead, just before its first access between two safepoints.
+ */
 #include <inttypes.h>
 
 #include "hooks/run.h"
 
 enum {
     ENTRY_SIZE = 2 * NMR_WORD, /* the slot's address, and what it held */
-    BUFFER_SIZE = 32 * ENTRY_SIZE,
+    ENTRY_COUNT = 32,
+    BUFFER_SIZE = ENTRY_COUNT * ENTRY_SIZE,
 };
 
 static uint32_t good_colour(const nmr_run *run) {
@@ -23,8 +28,68 @@ void nmr_colours_start(nmr_run *run) {
     }
     nmr_thread_store(run, NMR_VM_STORE_BUFFER, NMR_WORD, run->image->satb_buffer);
     nmr_thread_store(run, NMR_VM_GOOD_COLOUR_FIELD, NMR_WORD, good_colour(run));
+    const nmr_runtime_state *state = &run->request.input->state;
+    const bool limited = state->satb_queue_room != 0 && state->satb_queue_room < ENTRY_COUNT;
+    const uint64_t room = limited ? state->satb_queue_room : ENTRY_COUNT;
     nmr_memory_store(run->memory, index_address(run), NMR_WORD,
-                     run->request.input->state.satb_queue_full ? 0 : BUFFER_SIZE);
+                     state->satb_queue_full ? 0 : room * ENTRY_SIZE);
+}
+
+bool nmr_store_is_recorded(const nmr_run *run, uint64_t slot, uint64_t bits) {
+    const uint64_t buffer = run->image->satb_buffer;
+    for (uint64_t at = nmr_memory_load(run->memory, index_address(run), NMR_WORD);
+         at < BUFFER_SIZE && at % ENTRY_SIZE == 0; at += ENTRY_SIZE) {
+        if (nmr_memory_load(run->memory, buffer + at, NMR_WORD) == slot &&
+            nmr_memory_load(run->memory, buffer + at + NMR_WORD, NMR_WORD) == bits) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A field that has no value yet is about to be overwritten, so the store tells its type. */
+static bool holds_reference(const nmr_run *run, const nmr_object *holder, uint64_t offset) {
+    if (holder->kind != NMR_OBJECT_INSTANCE) {
+        return holder->element_type == NMR_TYPE_REFERENCE && offset >= holder->data_offset;
+    }
+    const nmr_field *field = nmr_object_field(holder, offset);
+    return (field != NULL && field->type == NMR_TYPE_REFERENCE) ||
+           (field == NULL && run->site->stored != 0 &&
+            (nmr_holds_of(run->analysis, run->site->stored) & NMR_HOLDS_REFERENCE) != 0);
+}
+
+static uint32_t wanted_colour(const nmr_run *run, nmr_object *holder, uint64_t offset,
+                              uint64_t address) {
+    const nmr_colour placed =
+        nmr_slot_colour(&run->heap, holder, offset, nmr_heap_object_at(&run->heap, address));
+    const bool open = placed == NMR_COLOUR_ANY;
+    uint32_t colour = good_colour(run);
+    if (open ? run->barriers.marking : placed == NMR_COLOUR_UNMARKED) {
+        colour = nmr_unmarked_colour(colour);
+    }
+    if (open ? run->request.input->state.evacuating : placed == NMR_COLOUR_STALE) {
+        colour = nmr_stale_colour(colour);
+    }
+    return colour;
+}
+
+/* A plain 0 is what allocation leaves, and stays so. Bits that refer to nothing do too. */
+void nmr_colours_before_access(nmr_run *run, nmr_object *holder, uint64_t offset, uint32_t size) {
+    const uint64_t slot = holder->address + offset;
+    const bool may_turn_bad = run->barriers.marking || run->request.input->state.evacuating ||
+                              run->heap.placements.count > 0;
+    if (!run->image->profile.value[NMR_VM_COLOURED_POINTERS] || !may_turn_bad || size != NMR_WORD ||
+        !holds_reference(run, holder, offset) || !nmr_settle_slot(run, slot)) {
+        return;
+    }
+    const uint64_t bits = nmr_memory_load(run->memory, slot, NMR_WORD);
+    const uint64_t address = nmr_strip_colour(bits);
+    const bool refers = bits == 0 ? holder->initial != NULL
+                                  : address == 0 || nmr_heap_object_at(&run->heap, address) != NULL;
+    if (refers) {
+        nmr_memory_store(run->memory, slot, NMR_WORD,
+                         nmr_add_colour(address, wanted_colour(run, holder, offset, address)));
+    }
 }
 
 /* Defines the slot that a barrier is given, as the code's own access would. */
@@ -36,8 +101,13 @@ static bool reach_slot(nmr_run *run, uint64_t slot) {
         return nmr_run_stop(run, NMR_OUTCOME_FAULT, "%s is given 0x%" PRIx64 ", which is no slot",
                             run->site->callee, slot);
     }
-    return nmr_run_require(
-        run, nmr_heap_fill(&run->heap, holder, slot - holder->address, NMR_WORD, NULL, run->error));
+    const uint64_t offset = slot - holder->address;
+    if (!nmr_run_require(run,
+                         nmr_heap_fill(&run->heap, holder, offset, NMR_WORD, NULL, run->error))) {
+        return false;
+    }
+    nmr_colours_before_access(run, holder, offset, NMR_WORD);
+    return true;
 }
 
 /* A load heals the slot for other loads. Both remembered bits keep it bad for a store. */

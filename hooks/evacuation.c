@@ -27,8 +27,7 @@ void nmr_evacuation_start(nmr_run *run) {
     }
 }
 
-/* False when the slot was loaded or stored in this window already. */
-static bool settle(nmr_run *run, uint64_t slot) {
+bool nmr_settle_slot(nmr_run *run, uint64_t slot) {
     const uint64_t window = run->loop_polls + run->evacuation.calls + 1;
     return nmr_map_get(&run->evacuation.settled, slot) != window &&
            nmr_map_put(run->arena, &run->evacuation.settled, slot, window);
@@ -54,7 +53,7 @@ void nmr_evacuation_before_load(nmr_run *run, nmr_object *holder, uint64_t offse
     const uint64_t slot = holder->address + offset;
     const nmr_object *object = run->evacuation.active ? object_in(run, holder, offset, size) : NULL;
     const uint64_t old_copy = object != NULL ? nmr_heap_old_copy(&run->heap, object) : 0;
-    if (old_copy != 0 && settle(run, slot)) {
+    if (old_copy != 0 && nmr_settle_slot(run, slot)) {
         nmr_memory_store(run->memory, slot, size, nmr_encode_reference(run->image, old_copy, size));
     }
 }
@@ -62,7 +61,7 @@ void nmr_evacuation_before_load(nmr_run *run, nmr_object *holder, uint64_t offse
 void nmr_evacuation_after_store(nmr_run *run, uint64_t address, uint32_t size) {
     const uint32_t step = run->image->layout.reference_size;
     for (uint32_t at = 0; run->evacuation.active && at + step <= size; at += step) {
-        settle(run, address + at);
+        nmr_settle_slot(run, address + at);
     }
 }
 
@@ -147,7 +146,7 @@ bool nmr_clone_barrier(nmr_run *run) {
                                                                  : source->fields.items[i].offset;
         const nmr_object *object = object_in(run, source, offset, size);
         if (object != NULL) {
-            settle(run, source->address + offset);
+            nmr_settle_slot(run, source->address + offset);
             heal(run, source->address + offset, object);
         }
     }

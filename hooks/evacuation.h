@@ -20,6 +20,9 @@ typedef struct nmr_evacuation {
 /* Sets the thread's state byte and bad mask. */
 void nmr_evacuation_start(nmr_run *run);
 
+/* Notes an access to a slot. False when it has had one in this window already. */
+bool nmr_settle_slot(nmr_run *run, uint64_t slot);
+
 void nmr_evacuation_before_load(nmr_run *run, nmr_object *holder, uint64_t offset, uint32_t size);
 void nmr_evacuation_after_store(nmr_run *run, uint64_t address, uint32_t size);
 

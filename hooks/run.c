@@ -239,7 +239,6 @@ static bool prepare(nmr_run *run) {
         return false;
     }
     run->heap.seed = run->request.input->seed;
-    run->heap.state = &run->request.input->state;
     run->heap.forced = run->request.choices;
     if (nmethod->constants != NULL) {
         nmr_memory_write(run->memory, nmethod->constants_address, nmethod->constants,

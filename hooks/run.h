@@ -223,6 +223,13 @@ bool nmr_unmodelled_call(nmr_run *run);
 /* colours.c */
 
 void nmr_colours_start(nmr_run *run);
+
+/* Gives a slot the colour that the case asks for. To be called once a read has filled it. */
+void nmr_colours_before_access(nmr_run *run, nmr_object *holder, uint64_t offset, uint32_t size);
+
+/* Whether the store buffer has an entry for a slot with these bits. */
+bool nmr_store_is_recorded(const nmr_run *run, uint64_t slot, uint64_t bits);
+
 bool nmr_coloured_load(nmr_run *run);
 bool nmr_coloured_store(nmr_run *run);
 bool nmr_coloured_atomic(nmr_run *run);

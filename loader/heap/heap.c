@@ -289,17 +289,9 @@ nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address, bool fr
 
 uint64_t nmr_heap_encode(const nmr_heap *heap, uint64_t address, uint32_t size) {
     const int64_t *value = heap->image->profile.value;
-    uint32_t colour = (uint32_t)value[NMR_VM_GOOD_COLOUR];
-    if (!value[NMR_VM_COLOURED_POINTERS] || size != NMR_WORD) {
-        return nmr_encode_reference(heap->image, address, size);
-    }
-    if (heap->state != NULL && heap->state->marking) {
-        colour = nmr_unmarked_colour(colour);
-    }
-    if (heap->state != NULL && heap->state->evacuating) {
-        colour = nmr_stale_colour(colour);
-    }
-    return nmr_add_colour(address, colour);
+    return value[NMR_VM_COLOURED_POINTERS] && size == NMR_WORD
+               ? nmr_add_colour(address, (uint32_t)value[NMR_VM_GOOD_COLOUR])
+               : nmr_encode_reference(heap->image, address, size);
 }
 
 void nmr_heap_define(nmr_heap *heap, uint64_t address, uint64_t size) {

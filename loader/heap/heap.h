@@ -146,7 +146,6 @@ typedef struct nmr_heap {
     uint64_t first_region; /* the address of the placements' region 0 */
     const char *misplaced; /* why an object could not go where the case wants it; or NULL */
 
-    const nmr_runtime_state *state; /* NULL where no collector is at work */
     uint64_t seed;
     const nmr_choices *forced;
     nmr_choices made;
@@ -191,7 +190,7 @@ nmr_object *nmr_heap_moved_from(const nmr_heap *heap, uint64_t address);
  */
 nmr_object *nmr_heap_object_near(const nmr_heap *heap, uint64_t address, bool from_reference);
 
-/* What a slot holds that the case fills. With coloured pointers, that depends on the state. */
+/* The bits for a slot of the heap, which have the good colour where pointers are coloured. */
 uint64_t nmr_heap_encode(const nmr_heap *heap, uint64_t address, uint32_t size);
 
 void nmr_heap_define(nmr_heap *heap, uint64_t address, uint64_t size);

@@ -26,6 +26,9 @@ const nmr_collector_model *nmr_collector_of(const nmr_profile *profile) {
                             profile->value[NMR_VM_JDK] >= FIRST_JDK_WITH_TWO_CARD_TABLES)) {
         return &nmr_g1_two_tables_model;
     }
+    if (profile->value[NMR_VM_COLOURED_POINTERS]) {
+        return &nmr_z_generational_model;
+    }
     return MODELS[gc];
 }
 

@@ -71,6 +71,7 @@ const nmr_collector_model *nmr_collector_of(const nmr_profile *profile);
 extern const nmr_collector_model nmr_card_marking_model;
 extern const nmr_collector_model nmr_cms_model;
 extern const nmr_collector_model nmr_satb_model;
+extern const nmr_collector_model nmr_z_generational_model;
 extern const nmr_collector_model nmr_g1_model;
 extern const nmr_collector_model nmr_g1_two_tables_model;
 

@@ -4,4 +4,5 @@ sources += files(
   'collector.c',
   'g1.c',
   'satb.c',
+  'z_generational.c',
 )

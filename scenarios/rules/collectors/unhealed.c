@@ -12,7 +12,7 @@ const char *nmr_slot_text(nmr_run *run, nmr_object *holder, int64_t offset) {
                          (nmr_path){holder, nmr_heap_step(&run->heap, holder, offset, NULL)});
 }
 
-static void report(nmr_run *run, const nmr_stale_copy *copy, const char *use) {
+void nmr_unhealed_report(nmr_run *run, const nmr_stale_copy *copy, const char *use) {
     if (copy != NULL && copy->load != NULL) {
         nmr_run_report(run, NMR_RULE_BARRIER, copy->load, copy->doubt,
                        "missing load barrier: the stale reference in %s is %s at +0x%x, unhealed "
@@ -136,7 +136,7 @@ static bool is_null(nmr_run *run, const nmr_operand *operand) {
 /* Whether a reference is null does not depend on where its object is. */
 static void check_compare(nmr_run *run, nmr_stale_copy *copy, const nmr_operand *other) {
     if (copy != NULL && run->site->colouring == NMR_COLOURING_NONE && !is_null(run, other)) {
-        report(run, copy, "compared with another");
+        nmr_unhealed_report(run, copy, "compared with another");
     }
 }
 
@@ -162,7 +162,7 @@ static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_operand *operands = site->instruction.operands;
     nmr_stale_copy *base = site->memory != NULL ? in_address(unhealed, site->memory) : NULL;
     if (base != NULL && !may_use_old_copy(run, base)) {
-        report(run, base, "dereferenced");
+        nmr_unhealed_report(run, base, "dereferenced");
     }
     if (site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP) {
         /* A slot of the heap may not be filled yet, so that case waits for its load. */
@@ -299,7 +299,7 @@ static void check_map(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_oop_map *map = run->site->oop_map;
     for (size_t i = 0; map != NULL && i < map->entries.count; i++) {
         if (map->entries.items[i].kind != NMR_OOP_CALLEE_SAVED) {
-            report(run, in_location(unhealed, run, map->entries.items[i].location),
+            nmr_unhealed_report(run, in_location(unhealed, run, map->entries.items[i].location),
                    "held over a safepoint");
         }
     }
@@ -315,7 +315,7 @@ static void check_unsigned(nmr_unhealed *unhealed, nmr_run *run, nmr_stale_copy 
         return;
     }
     if (!copy->read && copy->branches == unhealed->branches) {
-        report(run, copy, use);
+        nmr_unhealed_report(run, copy, use);
     } else {
         nmr_run_unchecked(run, NMR_RULE_BARRIER,
                           "whether a stale reference that is left in a register is an argument or "
@@ -335,7 +335,7 @@ static void check_unknown_arguments(nmr_unhealed *unhealed, nmr_run *run) {
         nmr_stale_copy *copy =
             in_location(unhealed, run, nmr_stub_argument(site->stub, run->analysis->convention, i));
         if (i == 0 && receives) {
-            report(run, copy, "the receiver of a call");
+            nmr_unhealed_report(run, copy, "the receiver of a call");
         } else {
             check_unsigned(unhealed, run, copy, "passed to a call");
         }
@@ -371,7 +371,7 @@ static void call(nmr_unhealed *unhealed, nmr_run *run) {
         } else if (stub->kind == NMR_STUB_SATB_LOG) {
             take(unhealed, copy);
         } else if (!heals) {
-            report(run, copy, "passed to the runtime");
+            nmr_unhealed_report(run, copy, "passed to the runtime");
         }
     }
     unhealed->cells &=
@@ -385,7 +385,7 @@ static void call(nmr_unhealed *unhealed, nmr_run *run) {
 static void check_result(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_type type = run->image->signature.result.type;
     if (type == NMR_TYPE_REFERENCE) {
-        report(run, in_cell(unhealed, NMR_RAX), "returned");
+        nmr_unhealed_report(run, in_cell(unhealed, NMR_RAX), "returned");
     } else if (type == NMR_TYPE_UNKNOWN) {
         check_unsigned(unhealed, run, in_cell(unhealed, NMR_RAX), "returned");
     }
@@ -412,7 +412,7 @@ void nmr_unhealed_notify(nmr_unhealed *unhealed, nmr_run *run, const nmr_event *
     } else if (event->kind == NMR_EVENT_LOAD && in_heap) {
         check_compare_with_slot(unhealed, run);
     } else if (event->kind == NMR_EVENT_STORE && in_heap) {
-        report(run, &unhealed->storing, "stored");
+        nmr_unhealed_report(run, &unhealed->storing, "stored");
     } else if (event->kind == NMR_EVENT_POLL) {
         check_map(unhealed, run);
     } else if (event->kind == NMR_EVENT_CALL || event->kind == NMR_EVENT_STUB) {

@@ -45,6 +45,9 @@ typedef struct nmr_unhealed {
 /* For a load that has read a stale reference, before the next instruction. */
 void nmr_unhealed_load(nmr_unhealed *unhealed, nmr_run *run, const nmr_reference_access *access);
 
+/* Reports a use, such as "returned", if there is a copy. */
+void nmr_unhealed_report(nmr_run *run, const nmr_stale_copy *copy, const char *use);
+
 /* For each of NMR_UNHEALED_EVENTS. It ignores others. */
 void nmr_unhealed_notify(nmr_unhealed *unhealed, nmr_run *run, const nmr_event *event);
 
