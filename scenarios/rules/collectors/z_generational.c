@@ -28,6 +28,12 @@ static bool feeds_buffer(const nmr_run *run, const nmr_site *load) {
            next->stored == load->loaded && next->memory->base == NMR_THREAD_REGISTER;
 }
 
+/* A null whose remapped bit is below the good one shifts to zero all the same. */
+static bool is_stale(const nmr_run *run, uint64_t bits) {
+    return nmr_colour_is_bad(bits, good_colour(run), NMR_REMAPPED_BITS) &&
+           bits >> nmr_colour_shift(good_colour(run)) != 0;
+}
+
 static void check_load(z_state *state, nmr_run *run, const nmr_reference_access *access) {
     const nmr_site *next = following(run, access->site);
     const nmr_colouring use = next != NULL ? next->colouring : NMR_COLOURING_NONE;
@@ -48,9 +54,10 @@ static void check_load(z_state *state, nmr_run *run, const nmr_reference_access 
         }
     } else if (feeds_buffer(run, access->site)) {
         return;
-    } else if (nmr_colour_is_bad(access->bits, good_colour(run), NMR_REMAPPED_BITS)) {
+    } else if (is_stale(run, access->bits)) {
         nmr_unhealed_load(&state->unhealed, run, &load);
-    } else if (weak && nmr_colour_is_bad(access->bits, good_colour(run), NMR_MARKED_BITS)) {
+    } else if (weak && access->value != NULL &&
+               nmr_colour_is_bad(access->bits, good_colour(run), NMR_MARKED_BITS)) {
         load.doubt = use == NMR_COLOURING_STRIPS ? "the referent is read weakly" : load.doubt;
         nmr_unhealed_load(&state->unhealed, run, &load);
     }
