@@ -148,6 +148,7 @@ void nmr_touch_card(nmr_run *run, uint64_t card) {
     if (nmr_heap_defined(&run->heap, card, 1) == 0) {
         nmr_memory_store(run->memory, card, 1, nmr_card_at_entry(run, card));
         nmr_heap_define(&run->heap, card, 1);
+        run->barriers.touched_cards = true;
     }
 }
 

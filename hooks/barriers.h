@@ -23,6 +23,7 @@ typedef struct nmr_queue {
 
 typedef struct nmr_barrier_state {
     bool marking;
+    bool touched_cards;
     nmr_queue queues[NMR_QUEUE_COUNT];
     /* What the current store to an object replaces, if stores are observed. */
     uint8_t overwritten[NMR_VECTOR_SIZE];
@@ -49,5 +50,9 @@ uint8_t nmr_card_value(const nmr_run *run, uint64_t card);
 /* What this run has logged, as the collector would find it: the oldest entry first. */
 size_t nmr_queue_length(const nmr_run *run, nmr_queue_kind kind);
 uint64_t nmr_queue_entry(const nmr_run *run, nmr_queue_kind kind, size_t position);
+
+/* barrier_result.c */
+
+void nmr_copy_barrier_state(nmr_run *run, nmr_arena *arena, nmr_result *result);
 
 #endif

@@ -2,6 +2,7 @@ sources += files(
   'access.c',
   'actions.c',
   'allocation.c',
+  'barrier_result.c',
   'barriers.c',
   'calls.c',
   'class_reads.c',

@@ -297,6 +297,7 @@ nmr_result *nmr_run_result(nmr_run *run) {
     read_history(run, arena, result);
     nmr_copy_trips(run, arena, result);
     nmr_copy_findings(run, arena, result);
+    nmr_copy_barrier_state(run, arena, result);
     if (arena->failed || run->arena->failed) {
         nmr_fail_memory(run->error);
         nmr_result_free(result);

@@ -49,6 +49,12 @@ typedef struct nmr_block_visits {
     uint64_t count;
 } nmr_block_visits;
 
+/* A card that the code read or wrote, or the first of an object that the case placed. */
+typedef struct nmr_card_state {
+    const char *place; /* the object whose header it covers, or else the first slot in it */
+    const char *value; /* "clean", "dirty", "young", or a number */
+} nmr_card_state;
+
 enum {
     NMR_RECENT_INSTRUCTIONS = 8,
 };
@@ -88,6 +94,13 @@ typedef struct nmr_result {
     size_t invented_count;
     uint32_t recent[NMR_RECENT_INSTRUCTIONS]; /* offsets of the last instructions, oldest first */
     size_t recent_count;
+
+    const nmr_card_state *cards; /* as the run left them */
+    size_t card_count;
+    const char *const *satb_queue; /* what the run logged, by place, the oldest first */
+    size_t satb_queue_count;
+    const char *const *card_queue; /* each card by its place in `cards` */
+    size_t card_queue_count;
 
     /* These are empty unless the run was made by nmr_replay_check. */
     uint32_t rules; /* NMR_RULE_BIT of each that was applied */

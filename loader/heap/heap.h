@@ -217,6 +217,9 @@ nmr_placement *nmr_placement_of(const nmr_heap *heap, const nmr_object *object);
 uint64_t nmr_placement_address(nmr_heap *heap, const nmr_placement *placement,
                                const nmr_object *object);
 
+/* The address past an object. For a constant, the end of the fields that the code uses. */
+uint64_t nmr_object_end(const nmr_heap *heap, const nmr_object *object);
+
 /* The placed object that holds an address, or has it in one of its cards; or NULL. */
 nmr_object *nmr_placed_object_near(const nmr_heap *heap, uint64_t address);
 

@@ -223,8 +223,7 @@ static const nmr_object *constant_named(const nmr_heap *heap, const char *name) 
     return NULL;
 }
 
-/* The end of a constant's known fields stands for its own. */
-static uint64_t end_of(const nmr_heap *heap, const nmr_object *object) {
+uint64_t nmr_object_end(const nmr_heap *heap, const nmr_object *object) {
     const bool constant = object->kind == NMR_OBJECT_INSTANCE && object->size == NMR_CONSTANT_EXTENT;
     return object->address +
            (constant ? heap->image->shapes.largest_field_end + NMR_WORD : object->size);
@@ -238,8 +237,8 @@ static uint64_t first_fit(const nmr_heap *heap, uint64_t start, uint64_t size) {
         for (size_t i = 0; i < constants + heap->placements.count; i++) {
             const nmr_object *other = i < constants ? heap->constants.items[i]
                                                     : heap->placements.items[i - constants].object;
-            if (other != NULL && other->address < start + size && start <= end_of(heap, other)) {
-                start = round_up(end_of(heap, other) + 1, NMR_LARGEST_CARD);
+            if (other != NULL && other->address < start + size && start <= nmr_object_end(heap, other)) {
+                start = round_up(nmr_object_end(heap, other) + 1, NMR_LARGEST_CARD);
                 moved = true;
             }
         }
@@ -281,7 +280,7 @@ nmr_object *nmr_placed_object_near(const nmr_heap *heap, uint64_t address) {
     for (size_t i = 0; i < heap->placements.count; i++) {
         nmr_object *object = heap->placements.items[i].object;
         if (object != NULL && address >= (object->address & ~(uint64_t)(NMR_LARGEST_CARD - 1)) &&
-            address < round_up(end_of(heap, object), NMR_LARGEST_CARD)) {
+            address < round_up(nmr_object_end(heap, object), NMR_LARGEST_CARD)) {
             return object;
         }
     }

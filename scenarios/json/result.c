@@ -76,6 +76,17 @@ static json_t *invented_json(const nmr_result *result) {
     return array;
 }
 
+static json_t *cards_json(const nmr_result *result) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < result->card_count; i++) {
+        json_t *json = json_object();
+        json = nmr_json_put(json, "place", nmr_json_text(result->cards[i].place));
+        json = nmr_json_put(json, "value", nmr_json_text(result->cards[i].value));
+        array = nmr_json_append(array, json);
+    }
+    return array;
+}
+
 static json_t *count_json(uint64_t count) {
     return json_integer((json_int_t)count);
 }
@@ -126,6 +137,11 @@ json_t *nmr_json_result(const nmr_result *result) {
     json = nmr_json_put(json, "loops", nmr_json_loops(result));
     json = nmr_json_put(json, "longest_stretch", nmr_json_stretch(&result->longest_stretch));
     json = nmr_json_put(json, "recent", recent_json(result));
+    json = nmr_json_put(json, "cards", cards_json(result));
+    json = nmr_json_put(json, "satb_queue",
+                        nmr_json_texts(result->satb_queue, result->satb_queue_count));
+    json = nmr_json_put(json, "card_queue",
+                        nmr_json_texts(result->card_queue, result->card_queue_count));
     json = nmr_json_put(json, "invented", invented_json(result));
     json = nmr_json_put(json, "rules", nmr_json_verdicts(result));
     json = nmr_json_put(json, "findings", nmr_json_findings(result));

@@ -76,6 +76,7 @@ static void push_host(lua_State *lua, const nmr_sandbox *sandbox) {
     nmr_lua_set_string(lua, "filter", options->filter);
     nmr_lua_set_strings(lua, "defines", options->defines, options->define_count);
     nmr_lua_set_strings(lua, "vm", options->replay.vm, options->replay.vm_count);
+    nmr_lua_set_strings(lua, "card_names", nmr_card_names, NMR_CARD_YOUNG + 1);
     nmr_lua_share_document_tables(lua);
     lua_newtable(lua);
     for (nmr_event_kind kind = 0; kind < NMR_EVENT_KIND_COUNT; kind++) {

@@ -12,6 +12,7 @@ local ACTIONS = {
   deoptimize = {},
   free = { target = "a place" },
   set = { target = "a place", takes_value = true },
+  set_marking = { takes_value = true },
   set_register = { target = "a register", takes_value = true },
 }
 
@@ -19,14 +20,14 @@ local function describe(name, ...)
   local form, arguments = ACTIONS[name], table.pack(...)
   local count = (form.target and 1 or 0) + (form.takes_value and 1 or 0)
   if arguments.n ~= count then
-    check.fail("%s takes %s%s", name, form.target or "no arguments",
-      form.takes_value and " and a value" or "")
+    check.fail("%s takes %s%s", name, form.target or count == 0 and "no arguments" or "",
+      form.takes_value and (form.target and " and a value" or "a value") or "")
   end
   return {
     kind = "action",
     name = name,
     target = form.target and check.string(arguments[1], form.target),
-    value = arguments[2],
+    value = arguments[count],
   }
 end
 

@@ -37,6 +37,7 @@ local function define_step(name, change)
       options = copy(base.options),
       statics = copy(base.statics),
       locals = copy(base.locals),
+      placements = copy(base.placements or {}),
       moments = copy(base.moments),
       mocks = copy(base.mocks),
     }
@@ -63,7 +64,10 @@ local RUN_OPTIONS = {
   gc_at_polls = check.boolean,
   satb_queue_full = check.boolean,
   card_queue_full = check.boolean,
-  cards = check.choice("clean", "dirty", "young"),
+  satb_queue_room = check.positive,
+  card_queue_room = check.positive,
+  cards = check.choice(table.unpack(host.card_names)),
+  place = check.table,
   statics = check.table,
   locals = check.table,
   max_locals = check.positive,
@@ -74,6 +78,28 @@ local RUN_OPTIONS = {
   seed = check.integer,
   max_instructions = check.positive,
 }
+
+local PLACEMENT_OPTIONS = {
+  generation = check.string,
+  region = function(value, what)
+    return type(value) == "string" and value or check.integer(value, what)
+  end,
+  card = check.string,
+  offset = check.integer,
+  colour = check.string,
+}
+
+-- The text of a placement, which may be given as a table.
+local function placement(given)
+  if type(given) ~= "table" then
+    return check.string(given, "a placement")
+  end
+  local options, items = check.options(given, PLACEMENT_OPTIONS, "a placement"), {}
+  for i, key in ipairs(host.keys(options)) do
+    items[i] = key .. "=" .. options[key]
+  end
+  return table.concat(items, ",")
+end
 
 define_step("with", function(plan, given, ...)
   check.no_more("with", ...)
@@ -87,7 +113,10 @@ define_step("with", function(plan, given, ...)
     end
     plan.locals[slot] = options.locals[slot]
   end
-  options.statics, options.locals = nil, nil
+  for _, place in ipairs(host.keys(options.place or {})) do
+    plan.placements[check.string(place, "a place")] = placement(options.place[place])
+  end
+  options.statics, options.locals, options.place = nil, nil, nil
   for _, key in ipairs(host.keys(options)) do
     plan.options[key] = options[key]
   end

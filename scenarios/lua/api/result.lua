@@ -21,6 +21,19 @@ function methods.get(self, place)
   return host.result_get(check.receiver(self, "run", "get").handle, check.string(place, "a place"))
 end
 
+function methods.card(self, place)
+  check.receiver(self, "run", "card")
+  local listed = {}
+  for i, card in ipairs(self.cards) do
+    if card.place == check.string(place, "a place") then
+      return card.value
+    end
+    listed[i] = card.place
+  end
+  check.fail("the run did not touch or place a card of %s; it has %s", show.value(place),
+    #listed > 0 and table.concat(listed, ", ") or "none")
+end
+
 function methods.visits(self, name)
   check.receiver(self, "run", "visits").code:block_offset(name)
   for _, block in ipairs(self.blocks) do

@@ -42,6 +42,10 @@ local function write_case(plan, arguments, writer)
   for _, name in ipairs(case.registers) do
     case.args[#case.args + 1] = writer:write(plan.options.registers[name])
   end
+  case.placements = host.keys(plan.placements or {})
+  for i, place in ipairs(case.placements) do
+    case.placements[i] = place .. "=" .. plan.placements[place]
+  end
   case.slots, case.locals = host.keys(plan.locals), {}
   for i, slot in ipairs(case.slots) do
     case.locals[i] = writer:write(plan.locals[slot])

@@ -9,15 +9,15 @@
 
 typedef struct satb_debt {
     nmr_reference_access access;
-    uint64_t address; /* that must be logged; 0 when the code never read the slot */
+    uint32_t object; /* that must be logged; 0 when the code never read the slot */
 } satb_debt;
 
 typedef struct satb_state {
     NMR_ARRAY(satb_debt) debts;
     size_t seen;       /* entries of the queue */
     uint64_t window;   /* those that have ended */
-    nmr_map logged;    /* by entry: the last window that logged it, plus one */
-    nmr_map owed;      /* by address and site: the same for a debt */
+    nmr_map logged;    /* by object: the last window that logged it, plus one */
+    nmr_map owed;      /* by object and site: the same for a debt */
     const char *doubt; /* a call in this window may have done a barrier's work */
 } satb_state;
 
@@ -42,8 +42,8 @@ static void note_access(void *context, nmr_run *run, const nmr_reference_access 
                       : !must_keep_alive(run, access)) {
         return;
     }
-    const satb_debt debt = {*access, access->previous != NULL ? access->previous->address : 0};
-    const uint64_t key = nmr_mix(debt.address) + access->site->offset;
+    const satb_debt debt = {*access, access->previous != NULL ? access->previous->id : 0};
+    const uint64_t key = nmr_mix(debt.object) + access->site->offset;
     if (nmr_map_get(&state->owed, key) != state->window + 1) {
         nmr_map_put(run->arena, &state->owed, key, state->window + 1);
         NMR_PUSH(run->arena, state->debts, debt);
@@ -65,7 +65,7 @@ static void report(nmr_run *run, const satb_debt *debt, const char *instead) {
                            "while marking is on, the referent %s is read but not logged in the "
                            "SATB queue%s",
                            nmr_slot_name(run, access), instead);
-    } else if (debt->address == 0) {
+    } else if (debt->object == 0) {
         nmr_report_barrier(run, access,
                            "while marking is on, %s overwrites a value that is never read, and so "
                            "not logged in the SATB queue",
@@ -85,8 +85,10 @@ static void end_window(void *context, nmr_run *run) {
     const size_t length = nmr_queue_length(run, NMR_QUEUE_SATB);
     for (; state->seen < length; state->seen++) {
         const uint64_t entry = nmr_queue_entry(run, NMR_QUEUE_SATB, state->seen);
-        nmr_map_put(run->arena, &state->logged, entry, state->window);
-        if (*instead == '\0' && nmr_heap_object_at(&run->heap, entry) == NULL) {
+        const nmr_object *object = nmr_heap_referent(&run->heap, NMR_TYPE_REFERENCE, entry, NMR_WORD);
+        if (object != NULL) {
+            nmr_map_put(run->arena, &state->logged, object->id, state->window);
+        } else if (*instead == '\0') {
             const char *text = nmr_arena_format(
                 run->arena, ", which gets 0x%" PRIx64 ", the address of no object", entry);
             instead = text != NULL ? text : "";
@@ -94,7 +96,7 @@ static void end_window(void *context, nmr_run *run) {
     }
     for (size_t i = 0; i < state->debts.count; i++) {
         satb_debt *debt = &state->debts.items[i];
-        if (debt->address == 0 || nmr_map_get(&state->logged, debt->address) != state->window) {
+        if (debt->object == 0 || nmr_map_get(&state->logged, debt->object) != state->window) {
             debt->access.doubt = debt->access.doubt != NULL ? debt->access.doubt : state->doubt;
             report(run, debt, instead);
         }
