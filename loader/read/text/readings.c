@@ -6,6 +6,7 @@ enum reading {
     RELATIVE,
     WIDENING,
     INDEX_ALONE,
+    BY_PREDICATE,
     BROADCAST_TO_2, /* then 4, 8, 16 and 32 */
 };
 
@@ -16,6 +17,24 @@ static nmr_term *memory_of(nmr_statement *statement) {
         }
     }
     return NULL;
+}
+
+/* `vpcmpeqd` is an opcode, and also how `vpcmpd $0`, which is a byte longer, is printed. */
+static bool spell_out_equality(nmr_statement *statement) {
+    static const ZydisMnemonic pairs[][2] = {
+        {ZYDIS_MNEMONIC_VPCMPEQB, ZYDIS_MNEMONIC_VPCMPB},
+        {ZYDIS_MNEMONIC_VPCMPEQW, ZYDIS_MNEMONIC_VPCMPW},
+        {ZYDIS_MNEMONIC_VPCMPEQD, ZYDIS_MNEMONIC_VPCMPD},
+        {ZYDIS_MNEMONIC_VPCMPEQQ, ZYDIS_MNEMONIC_VPCMPQ},
+    };
+    for (size_t i = 0; i < NMR_COUNT(pairs) && statement->term_count < NMR_MAX_TERMS; i++) {
+        if (statement->mnemonic == pairs[i][0]) {
+            statement->mnemonic = pairs[i][1];
+            statement->terms[statement->term_count++] = (nmr_term){.kind = NMR_TERM_IMMEDIATE};
+            return true;
+        }
+    }
+    return false;
 }
 
 bool nmr_reread_statement(nmr_statement *statement, uint32_t reading, uint64_t end) {
@@ -44,6 +63,8 @@ bool nmr_reread_statement(nmr_statement *statement, uint32_t reading, uint64_t e
         *memory = (nmr_term){
             .kind = NMR_TERM_MEMORY, .index = memory->reg, .scale = 1, .value = memory->value};
         return true;
+    case BY_PREDICATE:
+        return !lacks_count && spell_out_equality(statement);
     default:
         statement->broadcast = (uint8_t)(2U << (reading - BROADCAST_TO_2));
         return lacks_count;

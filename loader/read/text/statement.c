@@ -152,6 +152,10 @@ static ZydisMnemonic comparison_named(const nmr_vocabulary *vocabulary, nmr_text
 ZydisMnemonic nmr_mnemonic_named(const nmr_vocabulary *vocabulary, nmr_text name,
                                  int32_t *predicate) {
     *predicate = -1;
+    /* Zydis has this name for an instruction of the Xeon Phi, with another opcode. */
+    if (nmr_text_equals(name, "vpcmpltd")) {
+        return comparison_named(vocabulary, name, predicate);
+    }
     ZydisMnemonic mnemonic = look_up(vocabulary, "", name);
     if (mnemonic == ZYDIS_MNEMONIC_INVALID) {
         mnemonic = conditional_named(vocabulary, name);

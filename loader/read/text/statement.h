@@ -29,7 +29,7 @@ typedef struct nmr_term {
 
 enum {
     NMR_MAX_TERMS = 4,
-    NMR_READING_COUNT = 9,
+    NMR_READING_COUNT = 10,
     NMR_BROADCAST_TO_ALL = 1, /* the text leaves the count to the instruction */
 };
 
