@@ -106,6 +106,10 @@ static const struct {
 } computations[] = {
     {"(II)I", divide, {"-7", "2"}, "-3"},
     {"(II)I", divide, {"-2147483648", "-1"}, "-2147483648"},
+    {"(DD)I",
+     "xorl    RAX, RAX\n010     ucomisd XMM0, XMM1 test\n020     setnbe RAX",
+     {"2.0", "1.0"},
+     "1"},
     {"(DD)I", compare_for_branch, {"NaN", "1.0"}, "0"},
     {"(DD)I", compare_for_branch, {"1.0", "1.0"}, "2"},
     {"(FF)I", compare_floats, {"2.0f", "1.0f"}, "1"},

@@ -211,6 +211,10 @@ static bool lower_three_operand(nmr_opto_assembly *assembly, nmr_text name,
 }
 
 bool nmr_opto_lower_form(nmr_opto_assembly *assembly, nmr_text code, nmr_text remark) {
+    /* The compare that leaves NaN to its branch has a word after its operands. */
+    if (nmr_text_matches(code, "*ucomis* test")) {
+        code = nmr_text_trim(nmr_text_head(code, code.length - strlen("test")));
+    }
     nmr_text rest = code;
     nmr_text name = {0};
     nmr_text operands[NMR_MAX_TERMS] = {0};
