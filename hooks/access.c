@@ -10,6 +10,8 @@ enum {
     FIRST_PROFILED_TIER = 2,
     LAST_PROFILED_TIER = 3,
     MARK_HIGH_HALF = 4,
+    SCANNED_BYTES = 16,
+    MOST_SITES_BEFORE_SCAN = 48,
 };
 
 static bool refuse(nmr_run *run, const nmr_access *access, const char *what) {
@@ -34,26 +36,68 @@ static uint64_t base_address(nmr_run *run, const nmr_access *access) {
     return run->anchors[site->address.root];
 }
 
-static bool refuse_outside(nmr_run *run, const nmr_access *access, nmr_object *object,
-                           int64_t offset) {
-    const char *name = nmr_path_text(run->arena, object->path);
-    const nmr_step step = nmr_heap_step(&run->heap, object, offset, NULL);
-    if (object->kind == NMR_OBJECT_INSTANCE) {
-        return refuse(run, access,
-                      nmr_arena_format(run->arena, "%s at offset %" PRId64 ", outside the object",
-                                       name, offset));
+/* The first element that an access has no right to. */
+static int64_t stray_index(const nmr_object *array, int64_t offset, uint32_t size) {
+    const int64_t bytes = offset - array->data_offset;
+    const int64_t each = array->element_size;
+    const int64_t first = bytes / each - (bytes % each < 0);
+    const int64_t length = (int64_t)array->length;
+    if (first >= 0 && first < length && !array->freed && bytes + size > length * each) {
+        return length;
     }
     /* A negative int that the code took as unsigned is shown as Java has it. */
-    const uint64_t unsigned_part = step.number - (uint64_t)INT32_MAX - 1;
-    const bool wrapped = object->kind == NMR_OBJECT_ARRAY && unsigned_part <= INT32_MAX;
+    const bool wrapped = array->kind == NMR_OBJECT_ARRAY && first > INT32_MAX && first <= UINT32_MAX;
+    return wrapped ? (int32_t)first : first;
+}
+
+const char *nmr_describe_stray(nmr_run *run, const nmr_access *access, nmr_object *object) {
+    const int64_t offset = (int64_t)(access->address - object->address);
+    const char *verb = access->write ? "write" : "read";
+    const char *name = nmr_path_text(run->arena, object->path);
+    nmr_heap_settle(&run->heap, object);
+    if (name == NULL) {
+        return NULL;
+    }
+    if (object->kind == NMR_OBJECT_INSTANCE) {
+        return nmr_arena_format(run->arena, "%s of %s at offset %" PRId64 ", outside the object",
+                                verb, name, offset);
+    }
     const bool references = object->element_type == NMR_TYPE_REFERENCE;
-    return refuse(run, access,
-                  nmr_arena_format(run->arena, "%s%s[%" PRIu64 "] at index %" PRId64 " (%s)%s",
-                                   object->kind == NMR_OBJECT_NATIVE ? "native " : "",
-                                   references ? "Object" : nmr_type_name(object->element_type),
-                                   object->length,
-                                   wrapped ? (int32_t)step.number : (int64_t)step.number, name,
-                                   object->freed ? ": use after free" : ", out of bounds"));
+    return nmr_arena_format(run->arena, "%s of %s%s[%" PRIu64 "] at index %" PRId64 " (%s)%s", verb,
+                            object->kind == NMR_OBJECT_NATIVE ? "native " : "",
+                            references ? "Object" : nmr_type_name(object->element_type),
+                            object->length, stray_index(object, offset, access->size), name,
+                            object->freed ? ": use after free" : ", out of bounds");
+}
+
+static bool refuse_outside(nmr_run *run, const nmr_access *access, nmr_object *object) {
+    const char *what = nmr_describe_stray(run, access, object);
+    nmr_note_fault(run, access->address);
+    run->ending.cause = NMR_CAUSE_OUTSIDE_OBJECT;
+    run->ending.object = object;
+    return nmr_run_stop(run, NMR_OUTCOME_FAULT, "%s", what != NULL ? what : "");
+}
+
+bool nmr_site_scans_string(const nmr_analysis *analysis, const nmr_site *site) {
+    if (site->memory == NULL || site->memory->written || site->memory->size != SCANNED_BYTES) {
+        return false;
+    }
+    const nmr_site *end = analysis->sites.items + analysis->sites.count;
+    for (const nmr_site *at = site; at < end && at - site < MOST_SITES_BEFORE_SCAN; at++) {
+        if (at->instruction.mnemonic == ZYDIS_MNEMONIC_PCMPESTRI ||
+            at->instruction.mnemonic == ZYDIS_MNEMONIC_VPCMPESTRI) {
+            return at->instruction.operands[0].reg == site->instruction.operands[0].reg;
+        }
+    }
+    return false;
+}
+
+/* String.indexOf reads on past a short string, as long as that stays within the page. */
+static bool reads_on_legally(const nmr_run *run, const nmr_access *access,
+                             const nmr_object *object) {
+    return object->kind != NMR_OBJECT_NATIVE && access->address - object->address < object->size &&
+           access->address % NMR_PAGE_SIZE + access->size <= NMR_PAGE_SIZE &&
+           nmr_site_scans_string(run->analysis, run->site);
 }
 
 /* A lock or a null check reads the mark word too, and has no use for the class in it. */
@@ -71,8 +115,9 @@ static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *ob
     const uint64_t offset = access->address - object->address;
     *target = (nmr_target){object->kind == NMR_OBJECT_NATIVE ? NMR_SPACE_NATIVE : NMR_SPACE_HEAP,
                            object, (int64_t)offset};
-    if (object->freed || !nmr_range_holds((nmr_range){0, object->size}, offset, access->size)) {
-        return refuse_outside(run, access, object, target->offset);
+    if (object->freed || (!nmr_range_holds((nmr_range){0, object->size}, offset, access->size) &&
+                          !reads_on_legally(run, access, object))) {
+        return refuse_outside(run, access, object);
     }
     if (!access->read) {
         nmr_colours_before_access(run, object, offset, access->size);
@@ -213,6 +258,12 @@ static bool access_absolute(nmr_run *run, const nmr_access *access) {
     if (absolute) {
         return read_jvm_data(run, access);
     }
+    const uint64_t base = base_address(run, access);
+    const bool from_null =
+        site->memory != NULL && !site->address.untraced &&
+        (nmr_holds_of(run->analysis, site->address.root) & NMR_HOLDS_REFERENCE) != 0 &&
+        (base == 0 || base == (uint64_t)run->image->profile.value[NMR_VM_OOP_BASE]);
+    run->ending.cause = from_null ? NMR_CAUSE_FAR_FROM_NULL : NMR_CAUSE_NO_OBJECT;
     return refuse(
         run, access,
         nmr_arena_format(run->arena, "0x%" PRIx64 ", which is in no object", access->address));

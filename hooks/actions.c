@@ -93,6 +93,7 @@ static bool perform(nmr_run *run, const nmr_action *action) {
     case NMR_ACTION_FREE:
         return free_buffer(run, action->target);
     case NMR_ACTION_SET_REGISTER:
+        nmr_run_doubt(run, "that a real execution has the value that was forced into a register");
         return set_register(run, action);
     default:
         run->deoptimize |= action->kind == NMR_ACTION_DEOPTIMIZE;

@@ -2,9 +2,6 @@
 #include "hooks/run.h"
 #include "loader/profile/traps.h"
 
-/* What a call leaves in a register that it may destroy. */
-#define CLOBBERED_REGISTER UINT64_C(0xc10b0000c10b0000)
-
 uint64_t nmr_call_argument(nmr_run *run, uint32_t index) {
     return nmr_run_read(run, nmr_stub_argument(run->site->stub, run->analysis->convention, index));
 }
@@ -23,13 +20,13 @@ bool nmr_call_returns(nmr_run *run, uint64_t rax) {
     const uint16_t clobbers = nmr_stub_clobbers(site->stub, run->analysis->convention);
     for (uint32_t gpr = 0; gpr < NMR_GPR_COUNT; gpr++) {
         if ((clobbers >> gpr & 1) != 0) {
-            cpu->gpr[gpr] = gpr == NMR_RAX ? rax : CLOBBERED_REGISTER + gpr;
+            cpu->gpr[gpr] = gpr == NMR_RAX ? rax : NMR_CLOBBERED_REGISTER + gpr;
         }
     }
     const uint32_t vectors = nmr_stub_clobbers_vectors(site->stub, run->analysis->convention);
     for (uint32_t i = 0; i < NMR_VECTOR_COUNT; i++) {
         if ((vectors >> i & 1) != 0) {
-            cpu->vector[i] = (nmr_vector){.u64 = {CLOBBERED_REGISTER, CLOBBERED_REGISTER}};
+            cpu->vector[i] = (nmr_vector){.u64 = {NMR_CLOBBERED_REGISTER, NMR_CLOBBERED_REGISTER}};
         }
     }
     cpu->rip = site->instruction.address + site->instruction.length;
@@ -37,7 +34,7 @@ bool nmr_call_returns(nmr_run *run, uint64_t rax) {
 }
 
 static bool carry_on(nmr_run *run) {
-    return nmr_call_returns(run, CLOBBERED_REGISTER);
+    return nmr_call_returns(run, NMR_CLOBBERED_REGISTER);
 }
 
 static uint64_t pending_request(nmr_run *run) {
@@ -124,6 +121,7 @@ static bool check_subtype(nmr_run *run) {
 
 static bool should_not_reach(nmr_run *run) {
     nmr_note_fault(run, 0);
+    run->ending.cause = NMR_CAUSE_HALT;
     return nmr_run_stop(run, NMR_OUTCOME_FAULT,
                         "ShouldNotReachHere, which correct code never reaches");
 }

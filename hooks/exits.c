@@ -53,6 +53,8 @@ void nmr_note_fault(nmr_run *run, uint64_t address) {
 
 static void note_pairing(nmr_run *run, const nmr_site *site) {
     const char *what = nmr_arena_format(run->arena, "implicit check at +0x%x", site->offset);
+    nmr_run_doubt(run, nmr_arena_format(run->arena, "where the implicit check at +0x%x goes on",
+                                        site->offset));
     const char *rival =
         site->check_rival != NMR_NO_OFFSET
             ? nmr_arena_format(run->arena, ", though +0x%x fits too", site->check_rival)
@@ -69,6 +71,10 @@ bool nmr_implicit_fault(nmr_run *run, uint64_t address, const char *what) {
     const nmr_nmethod *nmethod = run->image->nmethod;
     nmr_note_fault(run, address);
     if (site->check_target == NMR_NO_OFFSET && !site->check_deoptimizes) {
+        run->ending.cause = site->memory != NULL &&
+                                    site->instruction.mnemonic != ZYDIS_MNEMONIC_IDIV
+                                ? NMR_CAUSE_NULL_ACCESS
+                                : NMR_CAUSE_OTHER;
         const bool complete =
             nmethod->gaps.implicit_check_count == (int32_t)nmethod->implicit_checks.count;
         return nmr_run_stop(run, NMR_OUTCOME_FAULT, "%s, %s", what,

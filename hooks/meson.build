@@ -7,6 +7,7 @@ sources += files(
   'calls.c',
   'class_reads.c',
   'colours.c',
+  'doubts.c',
   'entry.c',
   'evacuation.c',
   'events.c',

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "hooks/run.h"
+#include "hooks/doubts.h"
 
 typedef NMR_ARRAY(const nmr_value *) value_list;
 typedef NMR_ARRAY(nmr_static) static_list;
@@ -221,6 +221,22 @@ static void write_reproducer(const nmr_run *run, nmr_arena *arena, nmr_case *rep
     };
 }
 
+static void write_invented(const nmr_run *run, nmr_arena *arena, nmr_case *reproducer) {
+    NMR_ARRAY(const char *) places = {0};
+    const nmr_area *native = &run->heap.areas[NMR_AREA_NATIVE];
+    for (size_t i = 0; i < run->arguments.count + native->objects.count; i++) {
+        const nmr_object *buffer =
+            i < run->arguments.count ? NULL : native->objects.items[i - run->arguments.count];
+        const char *place =
+            buffer != NULL ? nmr_path_text(arena, buffer->path) : run->arguments.items[i].name;
+        if ((buffer == NULL || buffer->path.parent != NULL) && nmr_was_invented(run, place)) {
+            NMR_PUSH(arena, places, nmr_arena_string(arena, place));
+        }
+    }
+    reproducer->invented = places.items;
+    reproducer->invented_count = places.count;
+}
+
 static void write_options(const nmr_replay_options *options, nmr_arena *arena,
                           nmr_case *reproducer) {
     NMR_ARRAY(const char *) vm = {0};
@@ -293,6 +309,7 @@ nmr_result *nmr_run_result(nmr_run *run) {
     }
     read_heap(run, owned);
     write_reproducer(run, arena, &result->reproducer);
+    write_invented(run, arena, &result->reproducer);
     write_options(&run->replay->options, arena, &result->reproducer);
     read_history(run, arena, result);
     nmr_copy_trips(run, arena, result);

@@ -163,6 +163,7 @@ static bool handle_stop(nmr_run *run, const nmr_stop *stop) {
     case NMR_STOP_PROTECTION:
         return fault_at(run, stop->address, "the address is misaligned, or beyond 47 bits");
     case NMR_STOP_HALT:
+        run->ending.cause = NMR_CAUSE_HALT;
         return fault_at(run, 0, "a halt instruction, which correct code never reaches");
     case NMR_STOP_UNSUPPORTED:
         return nmr_run_stop(run, NMR_OUTCOME_UNSUPPORTED, "the instruction %s is not supported",
@@ -243,6 +244,9 @@ static bool prepare(nmr_run *run) {
     if (nmethod->constants != NULL) {
         nmr_memory_write(run->memory, nmethod->constants_address, nmethod->constants,
                          nmethod->constants_size);
+    }
+    if (run->request.input->from != NULL) {
+        nmr_run_doubt(run, "that a real execution reaches the first instruction in this state");
     }
     nmr_thread_start(run);
     return nmr_start_barriers(run) && nmr_take_subtypes(run) && mark_observed(run) && nmr_check_start(run) && nmr_enter(run) &&

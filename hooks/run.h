@@ -13,6 +13,9 @@
 #include "loader/heap/heap.h"
 #include "nmreplay/event.h"
 
+/* What a call leaves in a register that it may destroy. A general one adds its number. */
+#define NMR_CLOBBERED_REGISTER UINT64_C(0xc10b0000c10b0000)
+
 typedef struct nmr_run_argument {
     const char *name;
     nmr_value *value; /* as given or invented */
@@ -27,8 +30,20 @@ typedef struct nmr_target {
     int64_t offset;
 } nmr_target;
 
+/* Why a run ended in a fault, where a rule has something to say about that. */
+typedef enum nmr_cause {
+    NMR_CAUSE_OTHER,
+    NMR_CAUSE_OUTSIDE_OBJECT, /* or inside a buffer that was freed */
+    NMR_CAUSE_NO_OBJECT,
+    NMR_CAUSE_NULL_ACCESS,   /* with no known place to go on */
+    NMR_CAUSE_FAR_FROM_NULL, /* through null, but past the page that faults */
+    NMR_CAUSE_HALT,          /* ShouldNotReachHere in any of its forms */
+} nmr_cause;
+
 typedef struct nmr_ending {
     bool reached;
+    nmr_cause cause;
+    const nmr_object *object; /* for NMR_CAUSE_OUTSIDE_OBJECT */
     nmr_outcome outcome;
     const nmr_site *site; /* NULL when no instruction is to blame */
     uint32_t offset;
@@ -168,6 +183,12 @@ nmr_verdict nmr_on_access(void *context, const nmr_instruction *instruction,
                           const nmr_access *access);
 nmr_verdict nmr_on_stored(void *context, const nmr_instruction *instruction,
                           const nmr_access *access);
+
+/* "read of int[4] at index 4 (arg0), out of bounds". */
+const char *nmr_describe_stray(nmr_run *run, const nmr_access *access, nmr_object *object);
+
+/* Whether it loads 16 bytes for pcmpestri, which ignores those before or after the string. */
+bool nmr_site_scans_string(const nmr_analysis *analysis, const nmr_site *site);
 
 /* The class that an access reads, or NULL. */
 const nmr_class *nmr_class_of_access(nmr_run *run, const nmr_access *access);

@@ -155,6 +155,7 @@ typedef struct nmr_field_note {
     uint32_t offset;
     const char *holder;
     const char *name;
+    int32_t displacement; /* that the note prints beside the real instruction; else 0 */
 } nmr_field_note;
 
 /* The compiler's word on the trap that a call takes. */

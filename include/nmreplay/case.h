@@ -126,6 +126,9 @@ typedef struct nmr_case {
     size_t mock_count;
     const char *const *subtypes; /* each "Sub:Super", for the subtype checks that no dump answers */
     size_t subtype_count;
+    /* The arguments and native buffers that an earlier run made up, which bear on grades. */
+    const char *const *invented;
+    size_t invented_count;
     bool settled;              /* what is missing takes its first invention, even if that traps */
     uint64_t seed;             /* of the inventions */
     uint64_t max_instructions; /* 0 means NMR_DEFAULT_MAX_INSTRUCTIONS */

@@ -139,6 +139,8 @@ static const member case_members[] = {
      .count_offset = offsetof(nmr_case, mock_count)},
     {NAMED(nmr_case, subtypes, MEMBER_LIST), .parts = &literal_item, .item_size = sizeof(char *),
      .count_offset = offsetof(nmr_case, subtype_count)},
+    {NAMED(nmr_case, invented, MEMBER_LIST), .parts = &literal_item, .item_size = sizeof(char *),
+     .count_offset = offsetof(nmr_case, invented_count)},
     {NAMED(nmr_case, settled, MEMBER_FLAG)},
     {NAMED(nmr_case, seed, MEMBER_COUNT)},
     {NAMED(nmr_case, max_instructions, MEMBER_COUNT)},

@@ -4,9 +4,9 @@
 #include "scenarios/rules/rule.h"
 
 static const nmr_rule_model *const MODELS[NMR_RULE_COUNT] = {
-    [NMR_RULE_BOUNDS] = NULL,
+    [NMR_RULE_BOUNDS] = &nmr_bounds_rule,
 
-    [NMR_RULE_NULL] = NULL,
+    [NMR_RULE_NULL] = &nmr_null_rule,
 
     [NMR_RULE_OOP_MAP] = NULL,
 
@@ -14,9 +14,9 @@ static const nmr_rule_model *const MODELS[NMR_RULE_COUNT] = {
 
     [NMR_RULE_POLL] = &nmr_poll_rule,
 
-    [NMR_RULE_FRAME] = NULL,
+    [NMR_RULE_FRAME] = &nmr_frame_rule,
 
-    [NMR_RULE_ANNOTATION] = NULL,
+    [NMR_RULE_ANNOTATION] = &nmr_annotation_rule,
 };
 
 typedef struct attached_rule {

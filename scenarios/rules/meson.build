@@ -1,5 +1,10 @@
 sources += files(
+  'annotation.c',
+  'bounds.c',
   'check.c',
+  'frame/clobbers.c',
+  'frame/frame.c',
+  'null.c',
   'collectors/unhealed.c',
   'poll.c',
 )

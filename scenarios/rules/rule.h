@@ -24,6 +24,10 @@ typedef struct nmr_rule_model {
     void (*end)(void *state, nmr_run *run); /* `run->ending` says how it ended */
 } nmr_rule_model;
 
+extern const nmr_rule_model nmr_bounds_rule;
+extern const nmr_rule_model nmr_null_rule;
+extern const nmr_rule_model nmr_frame_rule;
+extern const nmr_rule_model nmr_annotation_rule;
 extern const nmr_rule_model nmr_barrier_rule;
 extern const nmr_rule_model nmr_poll_rule;
 

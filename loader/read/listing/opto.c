@@ -113,6 +113,14 @@ static void read_field(reader *r) {
     }
 }
 
+/* The `#16` of `[RSI + #16 (8-bit)]`, but not that of an immediate or of a shift. */
+static void read_displacement(reader *r, nmr_text word) {
+    int32_t displacement = 0;
+    if (nmr_text_take(&word, "#") && nmr_take_int32(&word, &displacement)) {
+        r->field.displacement = displacement;
+    }
+}
+
 static void read_quoted(reader *r, nmr_text word, const char *key, const char **value) {
     nmr_text quoted;
     if (nmr_skip_past(&word, key) && nmr_take_until(&word, "'", &quoted)) {
@@ -186,6 +194,8 @@ void nmr_apply_opto(nmr_draft *draft, bool *typed) {
             end_node(&r, offset);
         } else if (nmr_text_ends_with(word, "Field:") || nmr_text_equals(word, "Field")) {
             read_field(&r);
+        } else if (nmr_text_equals(previous, "+")) {
+            read_displacement(&r, word);
         } else if (nmr_text_starts_with(word, "bci:")) {
             r.frame_count++;
         } else if (nmr_skip_past(&rest, "off=")) {

@@ -32,9 +32,9 @@ static void note_field(nmr_nmethod *nmethod, const nmr_opto_operation *operation
     (void)nmr_text_take(&text, " volatile");
     text = nmr_text_head(text, nmr_text_find(text, "\n"));
     if (nmr_take_token(&text, &word) && nmr_take_until(&word, ".", &holder) && word.length > 0) {
-        const nmr_field_note note = {operation->offset,
-                                     nmr_java_class_name(&nmethod->arena, holder),
-                                     nmr_text_copy(&nmethod->arena, word)};
+        const nmr_field_note note = {.offset = operation->offset,
+                                     .holder = nmr_java_class_name(&nmethod->arena, holder),
+                                     .name = nmr_text_copy(&nmethod->arena, word)};
         if (note.holder != NULL) {
             (void)NMR_PUSH(&nmethod->arena, nmethod->field_notes, note);
         }
