@@ -123,6 +123,9 @@ static bool access_object(nmr_run *run, const nmr_access *access, nmr_object *ob
         nmr_colours_before_access(run, object, offset, access->size);
         return true;
     }
+    if (run->site->loaded != 0) {
+        run->intakes[run->site->loaded].slot = (nmr_cell){object, offset, .size = access->size};
+    }
     if (object->klass == NULL && object->kind == NMR_OBJECT_INSTANCE &&
         reads_class(run, target->offset, access->size) &&
         nmr_heap_defined(&run->heap, access->address, access->size) == 0 &&
@@ -337,6 +340,10 @@ static bool resolve(nmr_run *run, const nmr_access *access, nmr_target *target) 
         nmr_touch_card(run, access->address);
         return true;
     }
+    if (object == NULL && run->moving.moves.count > 0 &&
+        !nmr_check_not_stale(run, access, base_address(run, access))) {
+        return false;
+    }
     if (object == NULL) {
         object = nmr_heap_object_near(&run->heap, access->address,
                                       nmr_site_in_object(&image->profile, run->analysis, site));
@@ -398,6 +405,8 @@ nmr_verdict nmr_on_stored(void *context, const nmr_instruction *instruction,
     if (target->object != NULL) {
         nmr_heap_note_store(&run->heap, target->object, (uint64_t)target->offset, access->size,
                             run->site);
+        nmr_follow_store(
+            run, &(nmr_cell){target->object, (uint64_t)target->offset, .size = access->size});
         nmr_evacuation_after_store(run, access->address, access->size);
     }
     const bool goes_on =

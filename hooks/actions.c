@@ -82,7 +82,8 @@ static bool perform(nmr_run *run, const nmr_action *action) {
     if (action->kind == NMR_ACTION_SET_MARKING) {
         return nmr_set_marking(run, action->value);
     }
-    const bool has_target = action->kind != NMR_ACTION_ARM && action->kind != NMR_ACTION_DEOPTIMIZE;
+    const bool has_target = action->kind != NMR_ACTION_ARM &&
+                            action->kind != NMR_ACTION_DEOPTIMIZE && action->kind != NMR_ACTION_GC;
     if (has_target &&
         (action->target == NULL || (action->kind != NMR_ACTION_FREE && action->value == NULL))) {
         return nmr_fail(run->error, NMR_ERROR_INPUT, "an action lacks its target or its value");
@@ -95,6 +96,10 @@ static bool perform(nmr_run *run, const nmr_action *action) {
     case NMR_ACTION_SET_REGISTER:
         nmr_run_doubt(run, "that a real execution has the value that was forced into a register");
         return set_register(run, action);
+    case NMR_ACTION_GC:
+        run->moving.requested = true;
+        run->moving.requests++;
+        return true;
     default:
         run->deoptimize |= action->kind == NMR_ACTION_DEOPTIMIZE;
         run->armed = true;

@@ -178,5 +178,8 @@ bool nmr_on_call(nmr_run *run) {
         !nmr_run_emit(run, (nmr_event){.kind = NMR_EVENT_STUB, .as.call.name = site->callee})) {
         return false;
     }
+    if (site->stub->kind != NMR_STUB_UNKNOWN && site->stub->kind != NMR_STUB_RETURN_SAFEPOINT) {
+        nmr_offer_collection(run);
+    }
     return MODELS[site->stub->kind](run);
 }

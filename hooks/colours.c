@@ -92,6 +92,13 @@ void nmr_colours_before_access(nmr_run *run, nmr_object *holder, uint64_t offset
     }
 }
 
+void nmr_flush_store_buffer(nmr_run *run) {
+    if (run->image->profile.value[NMR_VM_COLOURED_POINTERS] &&
+        nmr_memory_load(run->memory, index_address(run), NMR_WORD) != 0) {
+        nmr_memory_store(run->memory, index_address(run), NMR_WORD, BUFFER_SIZE);
+    }
+}
+
 /* Defines the slot that a barrier is given, as the code's own access would. */
 static bool reach_slot(nmr_run *run, uint64_t slot) {
     nmr_object *holder = nmr_heap_object_near(&run->heap, slot, true);

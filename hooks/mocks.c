@@ -100,6 +100,7 @@ static bool answer(nmr_run *run, const nmr_mock *mock, const char *callee) {
         return nmr_run_require(run, nmr_error_prefix(run->error, "the result of %s", callee));
     }
     record(run, mock, value);
+    run->intakes[run->site->result].answered_reference = type == NMR_TYPE_REFERENCE;
     if (!(run->site->hands_over ? return_to_caller(run, bits) : nmr_call_returns(run, bits))) {
         return false;
     }
@@ -123,6 +124,7 @@ bool nmr_unmodelled_call(nmr_run *run) {
             run, (nmr_event){.kind = NMR_EVENT_CALL, .as.call = {callee, run->unmodelled_calls}})) {
         return false;
     }
+    nmr_offer_collection(run);
     const nmr_mock *mock = site->stub->never_returns ? NULL : find_mock(run);
     if (mock == NULL && site->hands_over) {
         const bool jni = site->instruction.flow == NMR_FLOW_CALL;

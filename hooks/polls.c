@@ -7,7 +7,8 @@ enum {
 
 static nmr_event poll_event(const nmr_run *run, nmr_event_kind kind, bool at_return) {
     const bool armed =
-        kind == NMR_EVENT_SAFEPOINT || run->armed || run->request.input->state.polls_armed;
+        kind == NMR_EVENT_SAFEPOINT || run->armed || run->request.input->state.polls_armed ||
+        nmr_wants_collection(run);
     return (nmr_event){.kind = kind,
                        .as.poll = {at_return, at_return ? 0 : run->loop_polls, armed}};
 }
@@ -15,7 +16,11 @@ static nmr_event poll_event(const nmr_run *run, nmr_event_kind kind, bool at_ret
 static bool take_safepoint(nmr_run *run, bool at_return) {
     run->safepoints++;
     run->armed = false;
-    return nmr_run_emit(run, poll_event(run, NMR_EVENT_SAFEPOINT, at_return));
+    if (!nmr_run_emit(run, poll_event(run, NMR_EVENT_SAFEPOINT, at_return))) {
+        return false;
+    }
+    nmr_offer_collection(run);
+    return true;
 }
 
 /* HotSpot books a deoptimisation that it was asked for under this reason. */

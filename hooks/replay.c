@@ -157,6 +157,7 @@ static void choose_inventions(nmr_replay *replay, nmr_arena *arena, const nmr_ru
         .input = real->input,
         .choices = forced,
         .budget = real->budget < PROBE_BUDGET ? real->budget : PROBE_BUDGET,
+        .probing = true,
     };
     probe best = try_choices(replay, arena, request);
     int probes = 0;

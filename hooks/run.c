@@ -233,6 +233,7 @@ static bool prepare(nmr_run *run) {
     run->visits = NMR_NEW_ARRAY(run->arena, uint64_t, run->analysis->sites.count);
     run->anchors = NMR_NEW_ARRAY(run->arena, uint64_t, run->analysis->defs.count);
     run->trips.loops = NMR_NEW_ARRAY(run->arena, nmr_loop_count, run->image->loops.loops.count);
+    run->intakes = NMR_NEW_ARRAY(run->arena, nmr_intake, run->analysis->defs.count);
     run->mock_values = NMR_NEW_ARRAY(run->arena, nmr_value *, run->request.input->mock_count);
     if (!nmr_run_require(run, !run->arena->failed || nmr_fail_memory(run->error)) ||
         !nmr_run_require(

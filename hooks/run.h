@@ -8,6 +8,8 @@
 #include "hooks/evacuation.h"
 #include "hooks/barriers.h"
 #include "hooks/findings.h"
+#include "hooks/moving.h"
+#include "hooks/provenance.h"
 #include "hooks/replay.h"
 #include "hooks/trips.h"
 #include "loader/heap/heap.h"
@@ -65,6 +67,7 @@ typedef struct nmr_run_request {
     size_t observer_count;
     const nmr_choices *choices;
     uint64_t budget;
+    bool probing; /* for inventions, which must not depend on whether objects move */
 } nmr_run_request;
 
 struct nmr_run {
@@ -90,10 +93,12 @@ struct nmr_run {
     bool at_call;               /* the machine was stopped before a call */
     uint64_t *visits;           /* by site; only marked ones count */
     uint64_t *anchors;          /* by root: the object that a derived pointer last came from */
+    nmr_intake *intakes;        /* by definition */
     NMR_ARRAY(uint32_t) blocks; /* in the order of their first visit */
     const nmr_class *supertype; /* the class whose check offset was read last */
 
     nmr_trips trips;
+    nmr_moving moving;
     uint64_t calls_made; /* which the hooks execute, not the machine */
     uint64_t unmodelled_calls;
     uint64_t loop_polls;
@@ -251,6 +256,7 @@ void nmr_colours_before_access(nmr_run *run, nmr_object *holder, uint64_t offset
 /* Whether the store buffer has an entry for a slot with these bits. */
 bool nmr_store_is_recorded(const nmr_run *run, uint64_t slot, uint64_t bits);
 
+void nmr_flush_store_buffer(nmr_run *run);
 bool nmr_coloured_load(nmr_run *run);
 bool nmr_coloured_store(nmr_run *run);
 bool nmr_coloured_atomic(nmr_run *run);

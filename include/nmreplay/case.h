@@ -64,6 +64,7 @@ typedef enum nmr_action_kind {
     NMR_ACTION_SET,          /* `target` is a place, which gets `value` */
     NMR_ACTION_FREE,         /* `target` is a place that holds a native buffer */
     NMR_ACTION_SET_REGISTER, /* `target` is a register such as r9, ecx or xmm0 */
+    NMR_ACTION_GC,           /* arms, and every object is moved at the next safepoint */
     NMR_ACTION_SET_MARKING,  /* to `value`, true or false; only at a poll, which it arms, or a call */
 } nmr_action_kind;
 

@@ -131,6 +131,8 @@ typedef struct nmr_site {
     uint32_t index;
     uint32_t arguments[NMR_STUB_ARGUMENTS]; /* of a call or exit; rax and xmm0 at a return */
 
+    uint32_t *cells; /* at a reachable oop map: the definition in each live cell; or NULL */
+
     uint32_t vector_arguments[2]; /* of a call */
     uint32_t vector_result;
 

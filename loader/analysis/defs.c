@@ -76,7 +76,7 @@ static uint32_t read_operand(builder *build, nmr_site *site, const nmr_operand *
                          : UNDEFINED;
 }
 
-static bool copies(const nmr_instruction *instruction) {
+bool nmr_copies(const nmr_instruction *instruction) {
     switch (instruction->mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVD:
@@ -109,7 +109,7 @@ static uint32_t copy_of(builder *build, const nmr_operand *target, uint32_t sour
     return add_def(build, (nmr_def){.op = NMR_DEF_LOW_HALF, .size = target->size, .a = source});
 }
 
-static bool moves_conditionally(const nmr_instruction *instruction) {
+bool nmr_moves_conditionally(const nmr_instruction *instruction) {
     return instruction->mnemonic >= ZYDIS_MNEMONIC_CMOVB &&
            instruction->mnemonic <= ZYDIS_MNEMONIC_CMOVZ;
 }
@@ -175,11 +175,11 @@ static uint32_t compute(builder *build, const nmr_site *site) {
     if (nmr_zeroes_register(instruction) || site->colouring == NMR_COLOURING_NULL) {
         return add_def(build, (nmr_def){.op = NMR_DEF_CONSTANT, .size = NMR_WORD});
     }
-    if (copies(instruction) || instruction->mnemonic == ZYDIS_MNEMONIC_XCHG ||
+    if (nmr_copies(instruction) || instruction->mnemonic == ZYDIS_MNEMONIC_XCHG ||
         instruction->mnemonic == ZYDIS_MNEMONIC_CMPXCHG) {
         return copy_of(build, target, site->operands[1]);
     }
-    if (moves_conditionally(instruction)) {
+    if (nmr_moves_conditionally(instruction)) {
         const uint32_t merge = add_def(build, (nmr_def){.op = NMR_DEF_MERGE, .size = target->size});
         add_input(build, merge, site->operands[0]);
         add_input(build, merge, site->operands[1]);
@@ -196,8 +196,13 @@ static uint32_t compute(builder *build, const nmr_site *site) {
     return add_def(build, def);
 }
 
-static void note_mapped(builder *build, const nmr_site *site) {
+static void note_mapped(builder *build, nmr_site *site) {
     nmr_analysis *analysis = build->analysis;
+    if (build->saved_cells < MAX_SAVED_CELLS) {
+        build->saved_cells += analysis->cell_count;
+        site->cells =
+            nmr_arena_copy(analysis->arena, build->cells, analysis->cell_count, sizeof(uint32_t));
+    }
     for (size_t i = 0; i < site->oop_map->entries.count; i++) {
         const nmr_oop_map_entry *entry = &site->oop_map->entries.items[i];
         const nmr_mapped_def mapped = {
@@ -410,6 +415,7 @@ static void forget_defs(nmr_site *site) {
     memset(site->vector_arguments, 0, sizeof(site->vector_arguments));
     site->vector_result = site->local = UNDEFINED;
     site->memory = NULL;
+    site->cells = NULL;
 }
 
 bool nmr_build_defs(nmr_analysis *analysis, uint32_t **cells_before) {

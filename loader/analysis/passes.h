@@ -70,7 +70,12 @@ bool nmr_cell_in(const uint64_t *set, uint32_t cell);
 uint32_t nmr_operand_cell(const nmr_analysis *analysis, const nmr_site *site,
                           const nmr_operand *operand);
 bool nmr_zeroes_register(const nmr_instruction *instruction);
+bool nmr_copies(const nmr_instruction *instruction);
+bool nmr_moves_conditionally(const nmr_instruction *instruction);
 bool nmr_block_is_entry(const nmr_analysis *analysis, uint32_t block);
+
+/* A poll and C1's explicit null check read rax only because they must read something. */
+bool nmr_ignores_operands(const nmr_site *site);
 
 /* Turns the cells that are live after a site into those that are live before it. */
 void nmr_live_before(const nmr_analysis *analysis, const nmr_site *site, uint64_t *live);

@@ -90,6 +90,7 @@ static void rewrite(nmr_analysis *analysis, uint32_t *replacement, uint32_t **ce
         resolve_all(replacement, site->operands, NMR_COUNT(site->operands));
         resolve_all(replacement, site->arguments, NMR_COUNT(site->arguments));
         resolve_all(replacement, site->vector_arguments, NMR_COUNT(site->vector_arguments));
+        resolve_all(replacement, site->cells, site->cells != NULL ? analysis->cell_count : 0);
         if (cells_before != NULL && cells_before[i] != NULL) {
             resolve_all(replacement, cells_before[i], analysis->cell_count);
         }
@@ -99,8 +100,7 @@ static void rewrite(nmr_analysis *analysis, uint32_t *replacement, uint32_t **ce
     }
 }
 
-/* A poll and C1's explicit null check read rax only because they must read something. */
-static bool ignores_operands(const nmr_site *site) {
+bool nmr_ignores_operands(const nmr_site *site) {
     const nmr_instruction *instruction = &site->instruction;
     if (!nmr_site_compares(site) || site->memory == NULL || site->memory->value != 0) {
         return false;
@@ -115,7 +115,7 @@ static void mark_site_uses(nmr_analysis *analysis, const nmr_site *site) {
     const bool copy =
         site->result == site->operands[1] || instruction->mnemonic == ZYDIS_MNEMONIC_PUSH;
     if (!(copy && site->result != 0) && instruction->mnemonic != ZYDIS_MNEMONIC_PUSH &&
-        !ignores_operands(site)) {
+        !nmr_ignores_operands(site)) {
         defs[site->operands[0]].used = true;
         defs[site->operands[1]].used = true;
     }

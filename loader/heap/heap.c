@@ -230,7 +230,9 @@ void nmr_heap_write_header(nmr_heap *heap, const nmr_object *object) {
 
 nmr_object *nmr_heap_object_at(const nmr_heap *heap, uint64_t address) {
     const uint64_t id = nmr_map_get(&heap->by_address, address);
-    return id != 0 ? heap->objects.items[id - 1] : NULL;
+    nmr_object *object = id != 0 ? heap->objects.items[id - 1] : NULL;
+    /* The map also keeps the addresses that objects were moved from. */
+    return object != NULL && object->address == address ? object : NULL;
 }
 
 uint64_t nmr_heap_old_copy(const nmr_heap *heap, const nmr_object *object) {

@@ -4,6 +4,7 @@ sources += files(
   'fields.c',
   'heap.c',
   'invent.c',
+  'moves.c',
   'names.c',
   'placement.c',
   'snapshot.c',

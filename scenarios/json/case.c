@@ -59,6 +59,7 @@ static const char *const actions[] = {
     [NMR_ACTION_SET] = "set",
     [NMR_ACTION_FREE] = "free",
     [NMR_ACTION_SET_REGISTER] = "set_register",
+    [NMR_ACTION_GC] = "gc",
     [NMR_ACTION_SET_MARKING] = "set_marking",
     NULL,
 };

@@ -8,7 +8,7 @@ static const nmr_rule_model *const MODELS[NMR_RULE_COUNT] = {
 
     [NMR_RULE_NULL] = &nmr_null_rule,
 
-    [NMR_RULE_OOP_MAP] = NULL,
+    [NMR_RULE_OOP_MAP] = &nmr_oop_map_rule,
 
     [NMR_RULE_BARRIER] = &nmr_barrier_rule,
 

@@ -5,6 +5,9 @@ sources += files(
   'frame/clobbers.c',
   'frame/frame.c',
   'null.c',
+  'oop_map/entries.c',
+  'oop_map/omissions.c',
+  'oop_map/oop_map.c',
   'collectors/unhealed.c',
   'poll.c',
 )

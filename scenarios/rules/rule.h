@@ -29,6 +29,7 @@ extern const nmr_rule_model nmr_null_rule;
 extern const nmr_rule_model nmr_frame_rule;
 extern const nmr_rule_model nmr_annotation_rule;
 extern const nmr_rule_model nmr_barrier_rule;
+extern const nmr_rule_model nmr_oop_map_rule;
 extern const nmr_rule_model nmr_poll_rule;
 
 #endif

@@ -1,1 +1,2 @@
 sweep = executable('sweep', 'sweep.c', dependencies: nmreplay_dep)
+oop_map_survey = executable('oop_map_survey', 'oop_map_survey.c', dependencies: nmreplay_dep)

@@ -11,6 +11,7 @@ local ACTIONS = {
   arm = {},
   deoptimize = {},
   free = { target = "a place" },
+  gc = {},
   set = { target = "a place", takes_value = true },
   set_marking = { takes_value = true },
   set_register = { target = "a register", takes_value = true },
