@@ -164,7 +164,10 @@ static nmr_object *moved_base(nmr_run *run, const nmr_access *access) {
                                 &run->heap, access->address - access->address % NMR_OLD_COPY_SIZE);
 }
 
-/* Counters such as that of held monitors are only ever added to, so their value does not matter. */
+/*
+ * Counters such as that of held monitors are only ever added to, so their value does not matter. Nor
+ * does that of a load which nothing uses, as where a poll has lost its second half.
+ */
 static bool access_thread(nmr_run *run, const nmr_access *access, nmr_target *target) {
     const ZydisMnemonic mnemonic = run->site->instruction.mnemonic;
     const bool counts = mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC;
@@ -173,7 +176,9 @@ static bool access_thread(nmr_run *run, const nmr_access *access, nmr_target *ta
     if (!access->read) {
         nmr_heap_define(&run->heap, access->address, access->size);
     } else if (!counts &&
-               nmr_heap_defined(&run->heap, access->address, access->size) != access->size) {
+               nmr_heap_defined(&run->heap, access->address, access->size) != access->size &&
+               !(mnemonic == ZYDIS_MNEMONIC_MOV &&
+                 nmr_def_is_dead(run->analysis, run->site->loaded))) {
         return nmr_run_stop(run, NMR_OUTCOME_UNSUPPORTED,
                             "the thread's field at offset %" PRId64 " is not modelled",
                             target->offset);

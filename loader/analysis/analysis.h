@@ -239,6 +239,9 @@ uint32_t nmr_root_of(const nmr_analysis *analysis, uint32_t def);
 /* The nmr_holds of a value's root. */
 uint32_t nmr_holds_of(const nmr_analysis *analysis, uint32_t def);
 
+/* Whether nothing uses a value, and no callee could find it in an argument register. */
+bool nmr_def_is_dead(const nmr_analysis *analysis, uint32_t def);
+
 /* Skips widenings and 32-bit copies. */
 uint32_t nmr_def_strip(const nmr_analysis *analysis, uint32_t def);
 

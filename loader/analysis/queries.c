@@ -214,3 +214,32 @@ bool nmr_site_restores_heap_base(const nmr_analysis *analysis, const nmr_site *s
            use[-1].instruction.mnemonic == ZYDIS_MNEMONIC_MOV &&
            loads_heap_base_register(&use[-1].instruction);
 }
+
+/* Past the depth, which also ends a cycle of merges, the answer is that it may. */
+static bool may_be(const nmr_analysis *analysis, uint32_t def, uint32_t wanted, uint32_t depth) {
+    const nmr_def *merge = nmr_def_of(analysis, def);
+    for (size_t i = 0; def != wanted && i < merge->inputs.count; i++) {
+        const uint32_t input = merge->inputs.items[i];
+        if (input != def && (depth == 0 || may_be(analysis, input, wanted, depth - 1))) {
+            return true;
+        }
+    }
+    return def == wanted;
+}
+
+bool nmr_def_is_dead(const nmr_analysis *analysis, uint32_t def) {
+    enum { MERGE_DEPTH = 3 };
+    if (def == 0 || nmr_def_of(analysis, def)->used) {
+        return false;
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *call = &analysis->sites.items[i];
+        const bool takes_any = call->stub != NULL && call->stub->kind == NMR_STUB_UNKNOWN;
+        for (size_t j = 0; takes_any && j < NMR_COUNT(call->arguments); j++) {
+            if (may_be(analysis, call->arguments[j], def, MERGE_DEPTH)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
