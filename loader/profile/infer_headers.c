@@ -11,6 +11,7 @@ enum {
     USUAL_LENGTH_OFFSET = 12,
     WIDE_LENGTH_OFFSET = 16,
     FIRST_SUPERTYPE_OFFSET = 32, /* in a Klass */
+    FIRST_JDK_TO_COMPRESS_CLASSES_ALONE = 15,
 };
 
 static bool at_fixed_offset(const nmr_site *site, int64_t offset) {
@@ -206,6 +207,10 @@ void nmr_infer_headers(nmr_profile *profile, const nmr_analysis *analysis) {
     bool *indexed = NMR_NEW_ARRAY(profile->arena, bool, analysis->defs.count);
     if (indexed == NULL) {
         return;
+    }
+    if (profile->value[NMR_VM_GC] == NMR_GC_Z && nmr_profile_knows(profile, NMR_VM_JDK) &&
+        profile->value[NMR_VM_JDK] < FIRST_JDK_TO_COMPRESS_CLASSES_ALONE) {
+        nmr_profile_infer(profile, NMR_VM_COMPRESSED_CLASS_POINTERS, false, "the collector");
     }
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
