@@ -1,4 +1,4 @@
-/* Finds Shenandoah's collection set, and the collector of a load barrier whose test is gone. */
+/* Finds Shenandoah's collection set and mode, and the collector of a barrier whose test is gone. */
 #include "loader/profile/infer.h"
 
 void nmr_infer_load_barriers(nmr_profile *profile, const nmr_analysis *analysis) {
@@ -18,5 +18,9 @@ void nmr_infer_load_barriers(nmr_profile *profile, const nmr_analysis *analysis)
             nmr_infer_at(profile, NMR_VM_COLLECTION_SET, (int64_t)table.base, site);
             nmr_infer_at(profile, NMR_VM_REGION_SHIFT, table.shift, site);
         }
+    }
+    if (profile->value[NMR_VM_GC] == NMR_GC_SHENANDOAH &&
+        nmr_profile_knows(profile, NMR_VM_CARD_SHIFT)) {
+        nmr_profile_infer(profile, NMR_VM_GENERATIONAL, true, "card marks");
     }
 }

@@ -70,6 +70,7 @@ static const setting SETTINGS[NMR_VM_KEY_COUNT] = {
                                    .highest = 0x7f8,
                                    .fallback = 0x338,
                                    .optional = true},
+    [NMR_VM_GENERATIONAL] = {.key = "generational", .words = BOOLEANS, .optional = true},
     [NMR_VM_CARD_BASE] = {.key = "card_base",
                           .lowest = -HIGHEST_BASE,
                           .highest = HIGHEST_BASE,

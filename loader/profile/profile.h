@@ -26,6 +26,7 @@ typedef enum nmr_vm_key {
     NMR_VM_COLOURED_POINTERS,
     NMR_VM_GOOD_COLOUR,
     NMR_VM_STORE_BUFFER_INDEX,
+    NMR_VM_GENERATIONAL, /* of Shenandoah */
     NMR_VM_CARD_BASE,
     NMR_VM_CARD_SHIFT,
     NMR_VM_REGION_SHIFT,

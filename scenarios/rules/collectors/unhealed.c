@@ -170,6 +170,11 @@ static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
             check_compare(run, in_operand(unhealed, run, &operands[i]), &operands[1 - i]);
         }
     }
+    const nmr_stale_copy *expected =
+        site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG ? in_cell(unhealed, NMR_RAX) : NULL;
+    if (expected != NULL && !expected->atomic && site->colouring == NMR_COLOURING_NONE) {
+        report(run, expected, "expected by a compare-and-set");
+    }
     const bool tests_colour =
         site->colouring != NMR_COLOURING_NONE || nmr_site_in_thread(run->analysis, site);
     const uint64_t read = tests_colour || site->poll != NMR_POLL_NONE
