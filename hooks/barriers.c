@@ -35,10 +35,12 @@ static bool start_queue(nmr_run *run, nmr_queue_kind kind, bool full, uint64_t r
 bool nmr_start_barriers(nmr_run *run) {
     const nmr_runtime_state *state = &run->request.input->state;
     run->barriers.marking = state->marking;
-    return nmr_run_require(
+    const bool started = nmr_run_require(
         run, start_queue(run, NMR_QUEUE_SATB, state->satb_queue_full, state->satb_queue_room) &&
                  start_queue(run, NMR_QUEUE_CARDS, state->card_queue_full, state->card_queue_room) &&
                  nmr_heap_take_placements(&run->heap, run->request.input, run->error));
+    nmr_evacuation_start(run);
+    return started;
 }
 
 /* Objects that a call returns or the code makes have no root until then. */

@@ -15,10 +15,27 @@ static bool is_shenandoah(const nmr_run *run) {
     return run->image->profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH;
 }
 
+/* ZGC marks in its load barriers, so to it a slot that is unmarked is as bad as a stale one. */
+static bool is_bad(const nmr_run *run, nmr_colour colour) {
+    const nmr_runtime_state *state = &run->request.input->state;
+    if (colour == NMR_COLOUR_ANY) {
+        return state->evacuating || (state->marking && !is_shenandoah(run));
+    }
+    return colour == NMR_COLOUR_STALE || (colour == NMR_COLOUR_UNMARKED && !is_shenandoah(run));
+}
+
+static bool any_is_bad(const nmr_run *run) {
+    bool found = is_bad(run, NMR_COLOUR_ANY);
+    for (size_t i = 0; i < run->heap.placements.count; i++) {
+        found |= is_bad(run, run->heap.placements.items[i].colour);
+    }
+    return found;
+}
+
 void nmr_evacuation_start(nmr_run *run) {
     const nmr_runtime_state *state = &run->request.input->state;
     const nmr_range from_space = run->image->from_space;
-    run->evacuation.active = from_space.end != 0 && state->evacuating;
+    run->evacuation.active = from_space.end != 0 && any_is_bad(run);
     nmr_thread_store(run, NMR_VM_GC_STATE, 1,
                      (state->marking ? MARKING : 0U) |
                          (run->evacuation.active ? HAS_FORWARDED | EVACUATING | WEAK_ROOTS : 0U));
@@ -53,7 +70,8 @@ void nmr_evacuation_before_load(nmr_run *run, nmr_object *holder, uint64_t offse
     const uint64_t slot = holder->address + offset;
     const nmr_object *object = run->evacuation.active ? object_in(run, holder, offset, size) : NULL;
     const uint64_t old_copy = object != NULL ? nmr_heap_old_copy(&run->heap, object) : 0;
-    if (old_copy != 0 && nmr_settle_slot(run, slot)) {
+    if (old_copy != 0 && nmr_settle_slot(run, slot) &&
+        is_bad(run, nmr_slot_colour(&run->heap, holder, offset, object))) {
         nmr_memory_store(run->memory, slot, size, nmr_encode_reference(run->image, old_copy, size));
     }
 }

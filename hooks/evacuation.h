@@ -17,7 +17,7 @@ typedef struct nmr_evacuation {
     nmr_map settled; /* by slot: the window in which it was last loaded or stored, plus one */
 } nmr_evacuation;
 
-/* Sets the thread's state byte and bad mask. */
+/* Sets the thread's state byte and bad mask, once the placements are taken. */
 void nmr_evacuation_start(nmr_run *run);
 
 /* Notes an access to a slot. False when it has had one in this window already. */

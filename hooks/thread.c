@@ -57,6 +57,5 @@ void nmr_thread_start(nmr_run *run) {
         nmr_thread_store(run, fields[i].key, fields[i].size, fields[i].bits);
     }
     start_lock_stack(run);
-    nmr_evacuation_start(run);
     nmr_colours_start(run);
 }

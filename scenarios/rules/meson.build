@@ -8,7 +8,6 @@ sources += files(
   'oop_map/entries.c',
   'oop_map/omissions.c',
   'oop_map/oop_map.c',
-  'collectors/unhealed.c',
   'poll.c',
 )
 sources += files(

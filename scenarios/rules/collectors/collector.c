@@ -14,10 +14,8 @@ static const nmr_collector_model *const MODELS[] = {
     [NMR_GC_SERIAL] = &nmr_card_marking_model,
     [NMR_GC_PARALLEL] = &nmr_card_marking_model,
     [NMR_GC_CMS] = &nmr_cms_model,
-
-    [NMR_GC_SHENANDOAH] = NULL,
-
-    [NMR_GC_Z] = NULL,
+    [NMR_GC_SHENANDOAH] = &nmr_shenandoah_model,
+    [NMR_GC_Z] = &nmr_z_model,
 };
 
 const nmr_collector_model *nmr_collector_of(const nmr_profile *profile) {
@@ -28,6 +26,9 @@ const nmr_collector_model *nmr_collector_of(const nmr_profile *profile) {
     }
     if (profile->value[NMR_VM_COLOURED_POINTERS]) {
         return &nmr_z_generational_model;
+    }
+    if (gc == NMR_GC_SHENANDOAH && profile->value[NMR_VM_GENERATIONAL]) {
+        return &nmr_generational_shenandoah_model;
     }
     return MODELS[gc];
 }

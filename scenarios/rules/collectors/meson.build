@@ -3,6 +3,8 @@ sources += files(
   'cards.c',
   'collector.c',
   'g1.c',
+  'load_barriers.c',
   'satb.c',
+  'unhealed.c',
   'z_generational.c',
 )

@@ -1,24 +1,24 @@
 /* Follows stale references from their loads, and reports each use that needs a healed one. */
 #include "scenarios/rules/collectors/unhealed.h"
 
+#include "loader/profile/infer.h"
+
 enum {
     LONGEST_POINTER_SHIFT = 16, /* compresses or uncolours; a longer one gives a region's number */
+    MAX_MERGES = 3,
 };
 
 static const nmr_stale_copy NO_COPY;
 
-const char *nmr_slot_text(nmr_run *run, nmr_object *holder, int64_t offset) {
-    return nmr_path_text(run->arena,
-                         (nmr_path){holder, nmr_heap_step(&run->heap, holder, offset, NULL)});
-}
-
 void nmr_unhealed_report(nmr_run *run, const nmr_stale_copy *copy, const char *use) {
-    if (copy != NULL && copy->load != NULL) {
-        nmr_run_report(run, NMR_RULE_BARRIER, copy->load, copy->doubt,
-                       "missing load barrier: the stale reference in %s is %s at +0x%x, unhealed "
-                       "since its load",
-                       nmr_slot_text(run, copy->holder, copy->offset), use, run->site->offset);
+    if (copy == NULL || copy->load == NULL) {
+        return;
     }
+    const nmr_reference_access load = {
+        .site = copy->load, .holder = copy->holder, .offset = copy->offset, .doubt = copy->doubt};
+    nmr_report_barrier(run, &load,
+                       "a stale reference is %s at +0x%x, with no load barrier since the load of %s",
+                       use, run->site->offset, nmr_slot_name(run, &load));
 }
 
 /* Where the copies are. Each of these gives NULL for a place that holds none. */
@@ -173,7 +173,7 @@ static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_stale_copy *expected =
         site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG ? in_cell(unhealed, NMR_RAX) : NULL;
     if (expected != NULL && !expected->atomic && site->colouring == NMR_COLOURING_NONE) {
-        report(run, expected, "expected by a compare-and-set");
+        nmr_unhealed_report(run, expected, "expected by a compare-and-set");
     }
     const bool tests_colour =
         site->colouring != NMR_COLOURING_NONE || nmr_site_in_thread(run->analysis, site);
@@ -300,12 +300,56 @@ void nmr_unhealed_load(nmr_unhealed *unhealed, nmr_run *run, const nmr_reference
 
 /* Safepoints, calls and returns. */
 
+static bool comes_from(const nmr_analysis *analysis, uint32_t def, uint32_t load, int depth) {
+    const uint32_t root = nmr_root_of(analysis, def);
+    const nmr_def *merge = nmr_def_of(analysis, root);
+    bool found = root == load;
+    for (size_t i = 0; !found && depth < MAX_MERGES && i < merge->inputs.count; i++) {
+        found = comes_from(analysis, merge->inputs.items[i], load, depth + 1);
+    }
+    return found;
+}
+
+static bool is_tested_for_null(const nmr_analysis *analysis, const nmr_site *load) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        uint32_t def = 0;
+        int64_t constant = 0;
+        if (nmr_compared_constant(analysis, &analysis->sites.items[i], &def, &constant) &&
+            constant == 0 && comes_from(analysis, def, load->loaded, 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * Shenandoah copes with a stale reference in a frame, and C2 keeps one there for a later test for
+ * null. It stays stale, so any other use is still found. The interpreter must never get one.
+ */
+static bool may_be_held(nmr_unhealed *unhealed, nmr_run *run, const nmr_stale_copy *copy) {
+    const nmr_stub *stub = run->site->stub;
+    if (run->image->profile.value[NMR_VM_GC] != NMR_GC_SHENANDOAH ||
+        (stub != NULL && stub->never_returns)) {
+        return false;
+    }
+    if (nmr_map_get(&unhealed->null_tested, copy->load->offset + 1) == 0) {
+        nmr_map_put(run->arena, &unhealed->null_tested, copy->load->offset + 1,
+                    1 + (uint64_t)is_tested_for_null(run->analysis, copy->load));
+    }
+    return nmr_map_get(&unhealed->null_tested, copy->load->offset + 1) != 1;
+}
+
 static void check_map(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_oop_map *map = run->site->oop_map;
     for (size_t i = 0; map != NULL && i < map->entries.count; i++) {
-        if (map->entries.items[i].kind != NMR_OOP_CALLEE_SAVED) {
-            nmr_unhealed_report(run, in_location(unhealed, run, map->entries.items[i].location),
-                   "held over a safepoint");
+        const nmr_oop_map_entry *entry = &map->entries.items[i];
+        nmr_stale_copy *copy = entry->kind != NMR_OOP_CALLEE_SAVED
+                                   ? in_location(unhealed, run, entry->location)
+                                   : NULL;
+        if (copy != NULL && may_be_held(unhealed, run, copy)) {
+            copy->read = true;
+        } else {
+            nmr_unhealed_report(run, copy, "held over a safepoint");
         }
     }
 }

@@ -39,6 +39,7 @@ typedef struct nmr_unhealed {
     uint8_t target;
     uint64_t bits;
     uint64_t loads;
+    nmr_map null_tested; /* by load: whether the code compares its value with null, plus one */
     uint64_t branches;
 } nmr_unhealed;
 
@@ -50,8 +51,5 @@ void nmr_unhealed_report(nmr_run *run, const nmr_stale_copy *copy, const char *u
 
 /* For each of NMR_UNHEALED_EVENTS. It ignores others. */
 void nmr_unhealed_notify(nmr_unhealed *unhealed, nmr_run *run, const nmr_event *event);
-
-/* "this.next", for messages. */
-const char *nmr_slot_text(nmr_run *run, nmr_object *holder, int64_t offset);
 
 #endif
