@@ -14,6 +14,10 @@ void nmr_infer_profile(nmr_profile *profile, nmr_analysis *analysis);
 /* Whether an access is to a card. */
 bool nmr_site_in_card_table(const nmr_analysis *analysis, const nmr_site *site);
 
+/* The constants of G1's filters, if an instruction has one; else 0. */
+int64_t nmr_region_shift_at(const nmr_analysis *analysis, const nmr_site *site);
+uint8_t nmr_young_card_at(const nmr_analysis *analysis, const nmr_site *site);
+
 /* Whether a value is the TLAB's top, and so the address of an object about to be made. */
 bool nmr_is_new_object(const nmr_profile *profile, const nmr_analysis *analysis, uint32_t root);
 

@@ -63,6 +63,16 @@ bool nmr_site_in_card_table(const nmr_analysis *analysis, const nmr_site *site) 
     return is_card(&address);
 }
 
+uint8_t nmr_young_card_at(const nmr_analysis *analysis, const nmr_site *site) {
+    uint32_t def = 0;
+    int64_t value = 0;
+    if (!nmr_compared_constant(analysis, site, &def, &value) || (uint8_t)value == NMR_CLEAN_CARD) {
+        return 0;
+    }
+    const nmr_site *load = nmr_def_load(analysis, nmr_def_strip(analysis, def));
+    return load != NULL && nmr_site_in_card_table(analysis, load) ? (uint8_t)value : 0;
+}
+
 static void infer_cards(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
     if (nmr_site_in_card_table(analysis, site)) {
         const addends address = addends_of_access(analysis, site);
@@ -73,14 +83,8 @@ static void infer_cards(nmr_profile *profile, const nmr_analysis *analysis, cons
             nmr_infer_at(profile, NMR_VM_CARD_BASE, (int64_t)address.constant, site);
         }
     }
-    uint32_t def = 0;
-    int64_t value = 0;
-    if (nmr_compared_constant(analysis, site, &def, &value)) {
-        const nmr_site *load = nmr_def_load(analysis, nmr_def_strip(analysis, def));
-        if (load != NULL && nmr_site_in_card_table(analysis, load) &&
-            (uint8_t)value != NMR_CLEAN_CARD) {
-            nmr_infer_at(profile, NMR_VM_YOUNG_CARD, value, site);
-        }
+    if (nmr_young_card_at(analysis, site) != 0) {
+        nmr_infer_at(profile, NMR_VM_YOUNG_CARD, nmr_young_card_at(analysis, site), site);
     }
 }
 
@@ -118,7 +122,6 @@ static bool thread_field(const nmr_analysis *analysis, uint32_t def, uint32_t si
     return nmr_def_from_thread(analysis, def, offset) && nmr_def_of(analysis, def)->size == size;
 }
 
-/* The marks that only one collector leaves. */
 /* Graal compares the regions of two references with a mask, where the others shift. */
 static bool masks_region(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_def *difference = nmr_def_of(analysis, site->operands[0]);
@@ -128,8 +131,20 @@ static bool masks_region(const nmr_analysis *analysis, const nmr_site *site) {
            (nmr_holds_of(analysis, difference->a) & NMR_HOLDS_REFERENCE) != 0;
 }
 
-static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
+int64_t nmr_region_shift_at(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_def *result = nmr_def_of(analysis, site->result);
+    const nmr_def *difference = nmr_def_of(analysis, result->a);
+    if (masks_region(analysis, site)) {
+        return __builtin_ctzll((uint64_t)site->instruction.operands[1].value);
+    }
+    const bool shifts = result->op == NMR_DEF_SHIFT_RIGHT && result->size == NMR_WORD &&
+                        result->constant >= LOWEST_REGION_SHIFT && difference->op == NMR_DEF_XOR &&
+                        (nmr_holds_of(analysis, difference->a) & NMR_HOLDS_REFERENCE) != 0;
+    return shifts ? result->constant : 0;
+}
+
+/* The marks that only one collector leaves. */
+static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const nmr_site *site) {
     const ZydisMnemonic mnemonic = site->instruction.mnemonic;
     const bool masks = mnemonic == ZYDIS_MNEMONIC_TEST || mnemonic == ZYDIS_MNEMONIC_AND;
     int64_t offset = 0;
@@ -143,17 +158,11 @@ static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const
                site->instruction.operands[1].kind == NMR_OPERAND_GPR) {
         nmr_infer_at(profile, NMR_VM_GC, NMR_GC_Z, site);
         nmr_infer_at(profile, NMR_VM_BAD_MASK, site->address.offset, site);
-    } else if (result->op == NMR_DEF_SHIFT_RIGHT && result->size == NMR_WORD &&
-               result->constant >= LOWEST_REGION_SHIFT &&
-               nmr_def_of(analysis, result->a)->op == NMR_DEF_XOR &&
-               (nmr_def_of(analysis, nmr_root_of(analysis, nmr_def_of(analysis, result->a)->a))
-                    ->holds &
-                NMR_HOLDS_REFERENCE) != 0) {
-        nmr_infer_at(profile, NMR_VM_GC, NMR_GC_G1, site);
-        nmr_infer_at(profile, NMR_VM_REGION_SHIFT, result->constant, site);
-    } else if (masks_region(analysis, site)) {
-        nmr_infer_at(profile, NMR_VM_REGION_SHIFT,
-                     __builtin_ctzll((uint64_t)site->instruction.operands[1].value), site);
+    } else if (nmr_region_shift_at(analysis, site) != 0) {
+        if (!masks_region(analysis, site)) {
+            nmr_infer_at(profile, NMR_VM_GC, NMR_GC_G1, site);
+        }
+        nmr_infer_at(profile, NMR_VM_REGION_SHIFT, nmr_region_shift_at(analysis, site), site);
     }
 }
 

@@ -44,7 +44,8 @@ static void infer_shift(nmr_profile *profile, const nmr_analysis *analysis, cons
     } else if (result->shift > 0 && from_narrow_load(profile, analysis, result->root, wanted)) {
         infer_narrow(profile, result->shift, site);
     } else if (site->memory != NULL && site->memory->size == sizeof(uint32_t) &&
-               stored->shift < 0 && (nmr_holds_of(analysis, site->stored) & wanted) != 0) {
+               stored->shift < 0 && (nmr_holds_of(analysis, site->stored) & wanted) != 0 &&
+               (nmr_holds_of(analysis, site->stored) & NMR_HOLDS_CLASS) == 0) {
         infer_narrow(profile, -stored->shift, site);
     }
 }

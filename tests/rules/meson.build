@@ -1,2 +1,9 @@
 sweep = executable('sweep', 'sweep.c', dependencies: nmreplay_dep)
 oop_map_survey = executable('oop_map_survey', 'oop_map_survey.c', dependencies: nmreplay_dep)
+
+test(
+  'setter-faults',
+  import('python').find_installation(),
+  args: [files('setter_faults.py'), nmreplay],
+  suite: 'unit',
+)

@@ -1,11 +1,67 @@
 /* G1's post-barrier: a reference from one region into another is found through its card. */
+#include <inttypes.h>
+
+#include "loader/profile/infer.h"
 #include "scenarios/rules/collectors/cards.h"
 
 typedef struct g1_state {
     nmr_card_history history; /* first, for the functions that take one */
     size_t seen;              /* entries of the queue */
     nmr_map queued;
+    NMR_ARRAY(const nmr_site *) wrong_filters; /* that have not been reported */
 } g1_state;
+
+static bool is_pinned(const nmr_profile *profile, nmr_vm_key key) {
+    return profile->source[key] > NMR_SOURCE_INFERRED;
+}
+
+/* Regions that are taken to be too small cost only needless barriers. */
+static bool has_wide_regions(const nmr_run *run, const nmr_site *site) {
+    const nmr_profile *profile = &run->image->profile;
+    return is_pinned(profile, NMR_VM_REGION_SHIFT) &&
+           nmr_region_shift_at(run->analysis, site) > profile->value[NMR_VM_REGION_SHIFT];
+}
+
+static bool has_wrong_young_card(const nmr_run *run, const nmr_site *site) {
+    const nmr_profile *profile = &run->image->profile;
+    const uint8_t young =
+        is_pinned(profile, NMR_VM_YOUNG_CARD) ? nmr_young_card_at(run->analysis, site) : 0;
+    return young != 0 && young != profile->value[NMR_VM_YOUNG_CARD];
+}
+
+static void begin(void *context, nmr_run *run) {
+    g1_state *state = context;
+    const nmr_profile *profile = &run->image->profile;
+    const bool pins = is_pinned(profile, NMR_VM_REGION_SHIFT) || is_pinned(profile, NMR_VM_YOUNG_CARD);
+    for (size_t i = 0; pins && i < run->analysis->sites.count; i++) {
+        const nmr_site *site = &run->analysis->sites.items[i];
+        if (has_wide_regions(run, site) || has_wrong_young_card(run, site)) {
+            NMR_PUSH(run->arena, state->wrong_filters, site);
+        }
+    }
+}
+
+/* A wrong constant misleads a filter only for some addresses, which the caller cannot choose. */
+static void check_filters(g1_state *state, nmr_run *run) {
+    const int64_t *value = run->image->profile.value;
+    for (size_t i = state->wrong_filters.count; state->history.stores.count > 0 && i-- > 0;) {
+        const nmr_site *site = state->wrong_filters.items[i];
+        if (run->visits[run->analysis->blocks.items[site->block].first] == 0) {
+            continue;
+        }
+        if (has_wide_regions(run, site)) {
+            nmr_run_report(run, NMR_RULE_BARRIER, site, NULL,
+                           "the barrier compares regions by a shift of %" PRId64 ", not %" PRId64
+                           ", and so misses references into a neighbouring one",
+                           nmr_region_shift_at(run->analysis, site), value[NMR_VM_REGION_SHIFT]);
+        } else {
+            nmr_run_report(run, NMR_RULE_BARRIER, site, NULL,
+                           "the barrier takes a young card to be %d, not %" PRId64,
+                           nmr_young_card_at(run->analysis, site), value[NMR_VM_YOUNG_CARD]);
+        }
+        state->wrong_filters.items[i] = state->wrong_filters.items[--state->wrong_filters.count];
+    }
+}
 
 /* For a field the code may compare the object's region, which differs only in a humongous one. */
 static bool crosses_regions(const nmr_run *run, const nmr_reference_access *access) {
@@ -60,6 +116,7 @@ static void end_window(void *context, nmr_run *run) {
     for (; state->seen < length; state->seen++) {
         nmr_map_put(run->arena, &state->queued, nmr_queue_entry(run, NMR_QUEUE_CARDS, state->seen), 1);
     }
+    check_filters(state, run);
     doubt_collector(&state->history, run);
     nmr_cards_judge(&state->history, run, judge_card);
 }
@@ -73,9 +130,11 @@ static const char *judge_unshared_card(void *history, nmr_run *run, const nmr_ca
                : NULL;
 }
 
-static void end_unshared_window(void *history, nmr_run *run) {
-    doubt_collector(history, run);
-    nmr_cards_judge(history, run, judge_unshared_card);
+static void end_unshared_window(void *context, nmr_run *run) {
+    g1_state *state = context;
+    check_filters(state, run);
+    doubt_collector(&state->history, run);
+    nmr_cards_judge(&state->history, run, judge_unshared_card);
 }
 
 enum {
@@ -90,6 +149,7 @@ const nmr_collector_model nmr_g1_model = {
     .events = NMR_CARD_EVENTS,
     .parts = {&nmr_satb_model},
     .state_size = sizeof(g1_state),
+    .begin = begin,
     .notify = nmr_cards_notify,
     .access = nmr_cards_access,
     .fence = nmr_cards_fence,
@@ -101,7 +161,8 @@ const nmr_collector_model nmr_g1_two_tables_model = {
     .store_conditions = STORE_CONDITIONS,
     .events = NMR_CARD_EVENTS,
     .parts = {&nmr_satb_model},
-    .state_size = sizeof(nmr_card_history),
+    .state_size = sizeof(g1_state),
+    .begin = begin,
     .notify = nmr_cards_notify,
     .access = nmr_cards_access,
     .end_window = end_unshared_window,

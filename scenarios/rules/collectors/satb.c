@@ -42,6 +42,11 @@ static void note_access(void *context, nmr_run *run, const nmr_reference_access 
                       : !must_keep_alive(run, access)) {
         return;
     }
+    if (!nmr_profile_knows(&run->image->profile, NMR_VM_GC)) {
+        nmr_run_unchecked(run, NMR_RULE_BARRIER,
+                          "SATB logging: the code shows no collector; --vm gc= names one");
+        return;
+    }
     const satb_debt debt = {*access, access->previous != NULL ? access->previous->id : 0};
     const uint64_t key = nmr_mix(debt.object) + access->site->offset;
     if (nmr_map_get(&state->owed, key) != state->window + 1) {
