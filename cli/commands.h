@@ -8,6 +8,7 @@ extern const nmr_command nmr_list_command;
 extern const nmr_command nmr_show_command;
 extern const nmr_command nmr_run_command;
 extern const nmr_command nmr_test_command;
+extern const nmr_command nmr_barriers_command;
 extern const nmr_command nmr_crash_command;
 
 #endif

@@ -1,6 +1,7 @@
 /* The case that a command line describes: a saved one, with the other options laid over it. */
 #include "cli/inputs.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -270,4 +271,20 @@ void nmr_inputs_free(nmr_inputs *inputs) {
     free(inputs->registers);
     free(inputs->args);
     nmr_case_free(inputs->loaded);
+}
+
+bool nmr_save_case(const char *path, const nmr_case *input, nmr_error *error) {
+    char *text = nmr_case_json(input, error);
+    if (text == NULL) {
+        return false;
+    }
+    FILE *file = fopen(path, "w");
+    bool saved = file != NULL && fprintf(file, "%s\n", text) > 0;
+    saved = file != NULL && fclose(file) == 0 && saved;
+    if (!saved) {
+        nmr_reject(error, "cannot save the case: %s", strerror(errno));
+        nmr_blame(error, path, 0);
+    }
+    free(text);
+    return saved;
 }

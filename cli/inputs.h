@@ -31,4 +31,6 @@ typedef struct nmr_inputs {
 bool nmr_inputs_read(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_error *error);
 void nmr_inputs_free(nmr_inputs *inputs);
 
+bool nmr_save_case(const char *path, const nmr_case *input, nmr_error *error);
+
 #endif

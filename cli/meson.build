@@ -1,4 +1,5 @@
 cli_sources += files(
+  'barriers.c',
   'command.c',
   'crash.c',
   'findings.c',
@@ -9,6 +10,7 @@ cli_sources += files(
   'main.c',
   'outcome.c',
   'output.c',
+  'paths.c',
   'phrases.c',
   'reproduce.c',
   'run.c',

@@ -83,22 +83,7 @@ static bool replay(replay_job *job, nmr_error *error) {
 
 static bool save_case(const replay_job *job, nmr_error *error) {
     const char *path = nmr_option_value(job->invocation, "save-case");
-    if (path == NULL) {
-        return true;
-    }
-    char *text = nmr_case_json(&job->result->reproducer, error);
-    if (text == NULL) {
-        return false;
-    }
-    FILE *file = fopen(path, "w");
-    bool saved = file != NULL && fprintf(file, "%s\n", text) > 0;
-    saved = file != NULL && fclose(file) == 0 && saved;
-    if (!saved) {
-        nmr_reject(error, "cannot save the case: %s", strerror(errno));
-        nmr_blame(error, path, 0);
-    }
-    free(text);
-    return saved;
+    return path == NULL || nmr_save_case(path, &job->result->reproducer, error);
 }
 
 /* The trace becomes the last member of the result's document. */

@@ -56,7 +56,7 @@ static uint32_t result_def(const nmr_run *run, bool *floating) {
 }
 
 /* For the reproducer. A literal with a label is kept as it is, so that it is defined only once. */
-static void record(nmr_run *run, const nmr_mock *mock, const nmr_value *value) {
+static void record(nmr_run *run, const nmr_mock *mock, nmr_value *value) {
     const char *literal = mock->value != NULL ? mock->value : "?";
     const bool invents =
         value != NULL && strpbrk(literal, "?{") != NULL && strchr(literal, '#') == NULL;

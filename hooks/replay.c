@@ -165,16 +165,23 @@ static void choose_inventions(nmr_replay *replay, nmr_arena *arena, const nmr_ru
     }
 }
 
-nmr_result *nmr_replay_run(nmr_replay *replay, const nmr_case *input, const nmr_observer *observers,
-                           size_t observer_count, nmr_error *error) {
+bool nmr_replay_can_run(const nmr_replay *replay, nmr_error *error) {
     const nmr_nmethod_info *info = &replay->image.nmethod->info;
     if (info->damaged) {
         nmr_fail_at(error, info->file, info->defect_line, "%s cannot be run: %s", info->method,
                     info->defect);
-        return NULL;
+        return false;
     }
     if (replay->running) {
         nmr_fail(error, NMR_ERROR_INPUT, "%s cannot be run from inside its own run", info->method);
+        return false;
+    }
+    return true;
+}
+
+nmr_result *nmr_replay_run(nmr_replay *replay, const nmr_case *input, const nmr_observer *observers,
+                           size_t observer_count, nmr_error *error) {
+    if (!nmr_replay_can_run(replay, error)) {
         return NULL;
     }
     nmr_replay *runner = input->from != NULL ? nmr_replay_from(replay, input->from, error) : replay;

@@ -46,6 +46,9 @@ const char *nmr_callee_text(nmr_arena *arena, const nmr_site *site);
 /* this, arg0, arg1... */
 const char *nmr_argument_name(nmr_arena *arena, const nmr_nmethod *nmethod, size_t index);
 
+/* False for a damaged nmethod, and during a run. */
+bool nmr_replay_can_run(const nmr_replay *replay, nmr_error *error);
+
 bool nmr_replay_collect_fields(nmr_replay *replay);
 
 /* The replay, owned by this one, whose runs start from an instruction. NULL on an error. */

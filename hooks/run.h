@@ -57,7 +57,7 @@ typedef struct nmr_ending {
 /* A call that an observer answered, or whose result was invented in whole or in part. */
 typedef struct nmr_answered_call {
     nmr_mock mock;
-    const nmr_value *value; /* where it stands in for the mock's literal */
+    nmr_value *value; /* where it stands in for the mock's literal */
 } nmr_answered_call;
 
 /* What a run is asked to do. */

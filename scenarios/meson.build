@@ -1,3 +1,4 @@
+subdir('barriers')
 subdir('json')
 subdir('lua')
 subdir('rules')

@@ -18,6 +18,7 @@ enum {
 typedef struct nmr_barrier_options {
     const nmr_case *input; /* what every run starts from; NULL leaves all to the search */
     uint64_t search_runs;  /* the most that are spent on reaching the accesses */
+    uint32_t skipped_rules; /* NMR_RULE_BIT of each that is not to watch the runs */
 } nmr_barrier_options;
 
 typedef enum nmr_path_verdict {
@@ -30,12 +31,12 @@ typedef enum nmr_path_verdict {
 /* A part of the collector's state that decides a path, such as "card" and "dirty". */
 typedef struct nmr_path_condition {
     const char *name;
-    const char *value; /* several are joined by " or " */
+    const char *value; /* several are joined by " or "; NULL where it makes no difference */
 } nmr_path_condition;
 
 /* The states that take the same instructions through a barrier, with the same effects. */
 typedef struct nmr_barrier_path {
-    const nmr_path_condition *conditions;
+    const nmr_path_condition *conditions; /* the same names for each path of an access */
     size_t condition_count;
     const char *const *blocks; /* in the order of their execution */
     size_t block_count;
@@ -74,6 +75,7 @@ typedef struct nmr_barrier_report {
     const nmr_barrier_access *accesses; /* by offset */
     size_t access_count;
     size_t plain_loads; /* left out of `accesses`, since this collector gives them no barrier */
+    size_t plain_stores;
     const nmr_barrier_block *unreached_blocks; /* of barriers */
     size_t unreached_block_count;
     const nmr_barrier_finding *findings; /* of any rule; one for a rule and an instruction */

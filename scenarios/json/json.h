@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "nmreplay/barriers.h"
 #include "nmreplay/case.h"
 #include "nmreplay/error.h"
 #include "nmreplay/result.h"
@@ -15,6 +16,7 @@ enum {
 };
 
 json_t *nmr_json_result(const nmr_result *result);
+json_t *nmr_json_barriers(const nmr_barrier_report *report);
 json_t *nmr_json_case(const nmr_case *input);
 
 json_t *nmr_json_finding(const nmr_finding *finding, const nmr_case *reproducer);

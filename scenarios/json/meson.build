@@ -1,1 +1,1 @@
-sources += files('case.c', 'document.c', 'finding.c', 'loop.c', 'result.c', 'source.c')
+sources += files('barriers.c', 'case.c', 'document.c', 'finding.c', 'loop.c', 'result.c', 'source.c')

@@ -3,6 +3,7 @@ embed = executable('embed_lua', 'embed.c', c_args: strict_args, native: true)
 sources += custom_target(
   'lua_modules',
   input: files(
+    'api/barriers.lua',
     'api/check.lua',
     'api/code.lua',
     'api/expect.lua',
@@ -24,6 +25,7 @@ sources += custom_target(
 )
 
 sources += files(
+  'barriers.c',
   'budget.c',
   'convert.c',
   'document.c',

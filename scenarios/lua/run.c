@@ -1,4 +1,6 @@
 /* Runs a case for a script, and calls the script back at the events that it watches. */
+#include "scenarios/lua/run.h"
+
 #include "base/error.h"
 #include "nmreplay/rules.h"
 #include "scenarios/lua/convert.h"
@@ -146,7 +148,7 @@ static int read_choice(lua_State *lua, const char *key, const char *const *choic
     return choice;
 }
 
-static nmr_case read_case(lua_State *lua) {
+nmr_case nmr_lua_read_case(lua_State *lua) {
     static const char *const ENTRIES[] = {
         [NMR_ENTRY_VERIFIED] = "verified",
         [NMR_ENTRY_UNVERIFIED] = "unverified",
@@ -199,7 +201,7 @@ static int run(lua_State *lua) {
         return nmr_lua_raise(lua, "this method is running already: load it again to nest runs");
     }
     const nmr_result *earlier = nmr_lua_test_result(lua, CASE);
-    nmr_case input = earlier != NULL ? earlier->reproducer : read_case(lua);
+    nmr_case input = earlier != NULL ? earlier->reproducer : nmr_lua_read_case(lua);
     const uint32_t rules = earlier != NULL ? 0 : (uint32_t)nmr_lua_get_integer(lua, CASE, "rules");
     watcher state = {.lua = lua};
     nmr_observer observer = read_watches(lua, &state);

@@ -20,7 +20,7 @@ static const luaL_Reg *const HOST_FUNCTIONS[] = {
     nmr_lua_budget_functions, nmr_lua_order_functions,   nmr_lua_pattern_functions,
     nmr_lua_script_functions, nmr_lua_verdict_functions, nmr_lua_value_functions,
     nmr_lua_method_functions, nmr_lua_run_functions,     nmr_lua_result_functions,
-    nmr_lua_live_functions,
+    nmr_lua_live_functions,   nmr_lua_barrier_functions,
 };
 
 static const char MODULES[] = "nmr.modules";

@@ -68,5 +68,6 @@ extern const luaL_Reg nmr_lua_method_functions[];
 extern const luaL_Reg nmr_lua_run_functions[];
 extern const luaL_Reg nmr_lua_result_functions[];
 extern const luaL_Reg nmr_lua_live_functions[];
+extern const luaL_Reg nmr_lua_barrier_functions[];
 
 #endif

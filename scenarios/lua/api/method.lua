@@ -1,5 +1,6 @@
 -- A method, with the options, moments and mocks of its runs. Adding one gives a new method.
 local Code = require "code"
+local barriers = require "barriers"
 local check = require "check"
 local findings = require "findings"
 local host = require "host"
@@ -184,7 +185,13 @@ end)
 function methods.run(self, ...)
   local plan = check.receiver(self, "method", "run")
   plan.used = true
-  return run(plan, table.pack(...))
+  return run.execute(plan, table.pack(...))
+end
+
+function methods.barriers(self, ...)
+  local plan = check.receiver(self, "method", "barriers")
+  plan.used = true
+  return barriers(plan, table.pack(...))
 end
 
 function methods.listing(self)

@@ -115,7 +115,11 @@ local function check_moments(plan, came, run)
   end
 end
 
-return function(plan, arguments)
+local function case_of(plan, arguments)
+  return write_case(plan, arguments, survey(plan, arguments))
+end
+
+local function execute(plan, arguments)
   local writer = survey(plan, arguments)
   local case = write_case(plan, arguments, writer)
   local watches = table.move(plan.moments, 1, #plan.moments, 1, {})
@@ -135,3 +139,5 @@ return function(plan, arguments)
   check_moments(plan, came, run)
   return run
 end
+
+return { case_of = case_of, execute = execute }

@@ -1,0 +1,10 @@
+sources += files(
+  'attribute.c',
+  'drive.c',
+  'nulls.c',
+  'passage.c',
+  'paths.c',
+  'report.c',
+  'spans.c',
+  'survey.c',
+)

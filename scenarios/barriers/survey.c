@@ -1,0 +1,88 @@
+/* Lists the reference accesses that a method makes itself, with what can decide their barriers. */
+#include "scenarios/barriers/survey.h"
+
+#include "base/text.h"
+#include "scenarios/rules/barrier.h"
+
+enum {
+    SATB_CONDITIONS =
+        NMR_CONDITION_MARKING | NMR_CONDITION_PREVIOUS_NULL | NMR_CONDITION_SATB_QUEUE,
+};
+
+static uint32_t conditions_of(const nmr_collector_model *model, bool store) {
+    uint32_t conditions = 0;
+    for (size_t i = 0; model != NULL && i <= NMR_COLLECTOR_PARTS; i++) {
+        const nmr_collector_model *part = i == 0 ? model : model->parts[i - 1];
+        conditions |= part == NULL ? 0 : store ? part->store_conditions : part->load_conditions;
+    }
+    return conditions;
+}
+
+static bool belongs_to_barrier(const nmr_survey *survey, const nmr_site *site, bool store) {
+    const nmr_span_role inside = survey->spans[site->block].inside;
+    return site->colouring == NMR_COLOURING_TESTS_SLOT ||
+           site->colouring == NMR_COLOURING_SLOW_PATH ||
+           (!store && inside == NMR_SPAN_BEFORE_STORE);
+}
+
+/* A value that is logged although nothing overwrites it can only be a referent. */
+static bool is_kept_alive(const nmr_analysis *analysis, const nmr_site *load) {
+    const uint32_t root = nmr_root_of(analysis, load->loaded);
+    bool logged = false;
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (site->memory != NULL && site->memory->written &&
+            site->address.root == load->address.root &&
+            site->address.offset == load->address.offset) {
+            return false;
+        }
+        logged |= site->stub != NULL && site->stub->kind == NMR_STUB_SATB_LOG &&
+                  nmr_root_of(analysis, site->arguments[0]) == root;
+    }
+    return logged;
+}
+
+static bool loads_referent(const nmr_image *image, const nmr_site *site) {
+    const nmr_analysis *analysis = image->analysis;
+    const nmr_declared_type *holder = nmr_def_of(analysis, site->address.root)->declared;
+    if (site->address.variable || site->address.offset != image->layout.first_field) {
+        return false;
+    }
+    return (holder != NULL && holder->class_name != NULL &&
+            nmr_text_matches(nmr_text_of(holder->class_name), "java.lang.ref.*Reference")) ||
+           is_kept_alive(analysis, site);
+}
+
+void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *arena) {
+    const nmr_analysis *analysis = image->analysis;
+    const nmr_collector_model *model = nmr_collector_of(&image->profile);
+    const nmr_reference_site *references = nmr_find_reference_sites(image, arena);
+    const uint32_t of_stores = conditions_of(model, true);
+    const bool coloured = image->profile.value[NMR_VM_COLOURED_POINTERS] != 0;
+    *survey = (nmr_survey){
+        .analysis = analysis,
+        .positions = NMR_NEW_ARRAY(arena, uint32_t, analysis->sites.count),
+        .spans = nmr_find_spans(image, arena),
+    };
+    for (size_t i = 0; !arena->failed && i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        const bool store = references[i].stores;
+        if (!(store || references[i].loads) || belongs_to_barrier(survey, site, store)) {
+            continue;
+        }
+        uint32_t conditions = store ? of_stores : conditions_of(model, false);
+        if (store && site->instruction.locked) {
+            conditions |= conditions_of(model, false);
+        } else if (!store && !coloured && (of_stores & NMR_CONDITION_MARKING) != 0 &&
+                   loads_referent(image, site)) {
+            conditions |= SATB_CONDITIONS;
+        }
+        NMR_PUSH(arena, survey->accesses, (nmr_surveyed_access){site, store, conditions});
+        survey->positions[i] = (uint32_t)survey->accesses.count;
+    }
+}
+
+const nmr_surveyed_access *nmr_surveyed_at(const nmr_survey *survey, const nmr_site *site) {
+    const uint32_t position = survey->positions[site - survey->analysis->sites.items];
+    return position != 0 ? &survey->accesses.items[position - 1] : NULL;
+}

@@ -1,0 +1,28 @@
+/* What the code shows of its reference accesses and their barriers, before any run. */
+#ifndef NMR_SCENARIOS_BARRIERS_SURVEY_H
+#define NMR_SCENARIOS_BARRIERS_SURVEY_H
+
+#include "scenarios/barriers/spans.h"
+#include "scenarios/rules/collectors/collector.h"
+
+/* An exchange counts as a store. */
+typedef struct nmr_surveyed_access {
+    const nmr_site *site;
+    bool store;
+    uint32_t conditions; /* nmr_condition; 0 for an access that needs no barrier */
+} nmr_surveyed_access;
+
+typedef struct nmr_survey {
+    const nmr_analysis *analysis;
+    NMR_ARRAY(nmr_surveyed_access) accesses; /* by offset */
+    uint32_t *positions;                     /* by site: that among the accesses, plus one */
+    const nmr_span_mark *spans;              /* by block */
+} nmr_survey;
+
+/* The arena shows whether memory was short. */
+void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *arena);
+
+/* NULL unless the instruction is one of the accesses. */
+const nmr_surveyed_access *nmr_surveyed_at(const nmr_survey *survey, const nmr_site *site);
+
+#endif

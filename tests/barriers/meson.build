@@ -1,0 +1,1 @@
+reach = executable('reach', 'reach.c', dependencies: nmreplay_dep)
