@@ -40,7 +40,7 @@ typedef enum library_use {
     USE_RAW,
 } library_use;
 
-bool nmr_was_invented(const nmr_run *run, const char *place) {
+bool nmr_is_made_up(const nmr_run *run, const char *place) {
     const nmr_case *input = run->request.input;
     for (size_t i = 0; place != NULL && i < input->invented_count; i++) {
         if (strcmp(input->invented[i], place) == 0) {
@@ -57,7 +57,7 @@ bool nmr_was_invented(const nmr_run *run, const char *place) {
 
 static bool invented_argument(const nmr_run *run, size_t first) {
     for (size_t i = first; i < run->arguments.count; i++) {
-        if (nmr_was_invented(run, run->arguments.items[i].name)) {
+        if (nmr_is_made_up(run, run->arguments.items[i].name)) {
             return true;
         }
     }

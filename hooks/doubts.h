@@ -27,6 +27,6 @@ const char *nmr_doubt_of_library(nmr_run *run, const nmr_site *site, const nmr_o
 bool nmr_may_be_unchecked(const nmr_run *run, const nmr_site *site, const nmr_object *object);
 
 /* Whether an argument, a local or a native buffer was made up, by this run or for its case. */
-bool nmr_was_invented(const nmr_run *run, const char *place);
+bool nmr_is_made_up(const nmr_run *run, const char *place);
 
 #endif

@@ -229,7 +229,7 @@ static void write_invented(const nmr_run *run, nmr_arena *arena, nmr_case *repro
             i < run->arguments.count ? NULL : native->objects.items[i - run->arguments.count];
         const char *place =
             buffer != NULL ? nmr_path_text(arena, buffer->path) : run->arguments.items[i].name;
-        if ((buffer == NULL || buffer->path.parent != NULL) && nmr_was_invented(run, place)) {
+        if ((buffer == NULL || buffer->path.parent != NULL) && nmr_is_made_up(run, place)) {
             NMR_PUSH(arena, places, nmr_arena_string(arena, place));
         }
     }
