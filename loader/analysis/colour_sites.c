@@ -78,23 +78,43 @@ static nmr_site *slow_path(const nmr_analysis *analysis, const nmr_site *test) {
     return start != NULL ? beside(analysis, start, 0) : NULL;
 }
 
-/* The call that ends the slow path of a test, if that could be a barrier's. */
-static nmr_site *slow_call(const nmr_analysis *analysis, const nmr_site *test) {
+/* The first call or exit on the slow path of a test, or NULL. */
+static nmr_site *slow_path_end(const nmr_analysis *analysis, const nmr_site *test) {
     nmr_site *site = slow_path(analysis, test);
-    for (int i = 0; site != NULL && site->stub == NULL && i < MAX_SLOW_PATH; i++) {
-        site = site->instruction.flow != NMR_FLOW_RETURN ? beside(analysis, site, 1) : NULL;
+    for (int i = 0; site != NULL && site->stub == NULL; i++) {
+        const bool goes_on = site->instruction.flow != NMR_FLOW_RETURN && i < MAX_SLOW_PATH;
+        site = goes_on ? beside(analysis, site, 1) : NULL;
     }
-    const bool leaf = site != NULL && site->stub != NULL && site->oop_map == NULL &&
-                      !site->java_call && !site->stub->never_returns;
-    const bool fits = leaf && (site->callee == NULL ||
-                               nmr_text_matches(nmr_text_of(site->callee), "*_barrier_on_*"));
-    return fits ? site : NULL;
+    return site;
+}
+
+static bool may_be_barrier(const nmr_site *call) {
+    return call != NULL && call->oop_map == NULL && !call->java_call &&
+           !call->stub->never_returns &&
+           (call->callee == NULL || nmr_text_matches(nmr_text_of(call->callee), "*_barrier_on_*"));
+}
+
+/* The field of the thread that an instruction loads, or NULL. */
+static const nmr_operand *thread_field(const nmr_site *site) {
+    const nmr_operand *source = is(site, ZYDIS_MNEMONIC_MOV) ? &site->instruction.operands[1] : NULL;
+    return source != NULL && source->kind == NMR_OPERAND_MEMORY &&
+                   source->base == NMR_THREAD_REGISTER
+               ? source
+               : NULL;
+}
+
+/* It loads the store buffer's address, and the next instruction tests the index there. */
+static bool opens_buffer(const nmr_analysis *analysis, const nmr_site *site) {
+    return thread_field(site) != NULL &&
+           immediate(beside(analysis, site, 1), ZYDIS_MNEMONIC_CMP, NMR_OPERAND_MEMORY, NMR_WORD) ==
+               0;
 }
 
 /* Java code could hold the same constant, but it would branch on it, and not to a barrier. */
 static bool guards(const nmr_analysis *analysis, const nmr_site *test) {
     const nmr_site *next = beside(analysis, test, 1);
-    return noted(test) || slow_call(analysis, test) != NULL ||
+    return noted(test) || may_be_barrier(slow_path_end(analysis, test)) ||
+           opens_buffer(analysis, slow_path(analysis, test)) ||
            (analysis->colours.present && is(next, ZYDIS_MNEMONIC_NOP)) ||
            (!analysis->nmethod->info.complete && is(next, ZYDIS_MNEMONIC_JNZ) &&
             slow_path(analysis, test) == NULL);
@@ -186,30 +206,23 @@ static void give_stub(const nmr_analysis *analysis, nmr_site *call, size_t barri
 
 static void note_offsets(nmr_analysis *analysis, const nmr_site *site, size_t barrier) {
     nmr_colours *colours = &analysis->colours;
-    const nmr_operand *memory = nmr_memory_operand(&site->instruction);
-    const nmr_site *next = beside(analysis, site, 1);
-    if (!is(site, ZYDIS_MNEMONIC_MOV) || memory == NULL || memory->base != NMR_THREAD_REGISTER) {
-        return;
-    }
-    if (barrier == ATOMIC && is(next, ZYDIS_MNEMONIC_CMPXCHG)) {
-        colours->good_colour = memory->value;
-    } else if (immediate(next, ZYDIS_MNEMONIC_CMP, NMR_OPERAND_MEMORY, NMR_WORD) == 0) {
-        colours->store_buffer = memory->value;
-        colours->store_buffer_index = next->instruction.operands[0].value;
+    if (barrier == STORE && opens_buffer(analysis, site)) {
+        colours->store_buffer = thread_field(site)->value;
+        colours->store_buffer_index = site[1].instruction.operands[0].value;
+    } else if (barrier == ATOMIC && thread_field(site) != NULL &&
+               is(beside(analysis, site, 1), ZYDIS_MNEMONIC_CMPXCHG)) {
+        colours->good_colour = thread_field(site)->value;
     }
 }
 
 static void mark_test(nmr_analysis *analysis, nmr_site *test, nmr_colouring colouring,
                       size_t barrier) {
-    nmr_site *call = slow_call(analysis, test);
+    nmr_site *end = slow_path_end(analysis, test);
     test->colouring = colouring;
-    if (call == NULL) {
-        return;
+    if (may_be_barrier(end) && end->callee == NULL) {
+        give_stub(analysis, end, barrier);
     }
-    if (call->callee == NULL) {
-        give_stub(analysis, call, barrier);
-    }
-    for (nmr_site *site = slow_path(analysis, test); site < call; site++) {
+    for (nmr_site *site = slow_path(analysis, test); end != NULL && site < end; site++) {
         site->colouring = NMR_COLOURING_SLOW_PATH;
         note_offsets(analysis, site, barrier);
     }

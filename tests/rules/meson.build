@@ -7,3 +7,4 @@ test(
   args: [files('setter_faults.py'), nmreplay],
   suite: 'unit',
 )
+unit_tests += {'rules_colours': files('test_colours.c', '../read/reading.c')}

@@ -109,29 +109,36 @@ static void on_access(void *context, nmr_run *run, const nmr_reference_access *a
 static void check_null_test(const nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_operand *tested = &run->site->instruction.operands[0];
     if (nmr_site_compares(run->site) && run->site->colouring == NMR_COLOURING_NONE &&
-        tested->kind == NMR_OPERAND_GPR && run->site->memory == NULL &&
+        tested->kind == NMR_OPERAND_GPR && tested->size == NMR_WORD && run->site->memory == NULL &&
         (unhealed->cells >> tested->reg & 1) != 0) {
         nmr_unhealed_report(run, &unhealed->registers[tested->reg], "compared");
     }
 }
 
-static void check_result(nmr_run *run) {
+/* Before the return itself, since a result that is no object ends the run with a fault. */
+static void check_result(const nmr_unhealed *unhealed, nmr_run *run) {
+    const nmr_site *site = run->site;
     const uint64_t bits = nmr_machine_gpr(run->machine, NMR_RAX);
-    if (run->image->signature.result.type == NMR_TYPE_REFERENCE &&
-        nmr_decode_reference(run->image, bits, NMR_WORD) != bits) {
-        nmr_run_report(run, NMR_RULE_BARRIER, run->site, NULL,
+    const bool returns = site->instruction.flow == NMR_FLOW_RETURN ||
+                         (site->stub != NULL && site->stub->kind == NMR_STUB_RETURN_SAFEPOINT);
+    if (!returns || run->image->signature.result.type != NMR_TYPE_REFERENCE) {
+        return;
+    }
+    if ((unhealed->cells >> NMR_RAX & 1) != 0) {
+        nmr_unhealed_report(run, &unhealed->registers[NMR_RAX], "returned");
+    } else if (nmr_decode_reference(run->image, bits, NMR_WORD) != bits) {
+        nmr_run_report(run, NMR_RULE_BARRIER, site, NULL,
                        "the result is 0x%" PRIx64 ", a reference that still has its colour", bits);
     }
 }
 
 static void notify(void *context, nmr_run *run, const nmr_event *event) {
     z_state *state = context;
-    if (event->kind == NMR_EVENT_STEP && state->unhealed.cells != 0) {
-        check_null_test(&state->unhealed, run);
-    } else if (event->kind == NMR_EVENT_RETURN && (state->unhealed.cells >> NMR_RAX & 1) == 0) {
-        check_result(run);
-    }
     nmr_unhealed_notify(&state->unhealed, run, event);
+    if (event->kind == NMR_EVENT_STEP) {
+        check_null_test(&state->unhealed, run);
+        check_result(&state->unhealed, run);
+    }
 }
 
 static void end_window(void *context, nmr_run *run) {
