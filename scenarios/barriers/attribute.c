@@ -69,6 +69,7 @@ static const char *name_of(const attribution *a, uint64_t bits) {
            : is_own_card(a, bits)                 ? "card"
            : refers_to(a, bits, recorder->holder) ? "holder"
            : refers_to(a, bits, recorder->value)  ? "new value"
+           : refers_to(a, bits, recorder->expected) ? "expected value"
                                                   : NULL;
 }
 

@@ -65,8 +65,8 @@ static void place_objects(access_driver *d, const nmr_passage *seen, bool same_r
 static void set_state(const trial *t, nmr_runtime_state *state) {
     const uint8_t *wanted = t->wanted.settings;
     state->tlab_full = wanted[NMR_BY_TLAB];
-    state->marking = wanted[NMR_BY_MARKING];
-    state->evacuating = wanted[NMR_BY_EVACUATING];
+    state->marking = wanted[NMR_BY_MARKING] || wanted[NMR_BY_COLOUR] == NMR_SLOT_UNMARKED;
+    state->evacuating = wanted[NMR_BY_EVACUATING] || wanted[NMR_BY_COLOUR] == NMR_SLOT_STALE;
     state->cards = (nmr_card)wanted[NMR_BY_CARD];
     state->satb_queue_full = wanted[NMR_BY_SATB_QUEUE] && t->satb_entries == 0;
     state->satb_queue_room = wanted[NMR_BY_SATB_QUEUE] ? t->satb_entries : 0;
@@ -84,6 +84,7 @@ static nmr_combination combination_met(const access_driver *d, const trial *t,
     const bool store = d->recorder.access->store;
     const bool regions = (d->conditions & NMR_CONDITION_REGION) != 0;
     nmr_combination met = t->wanted;
+    met.settings[NMR_BY_EXCHANGE] = passage->exchange_fails;
     met.settings[NMR_BY_PREVIOUS] = passage->reads_slot ? passage->previous_null : NMR_UNREAD;
     met.settings[NMR_BY_SATB_QUEUE] = setting_of_queue(&passage->satb_queue);
     met.settings[NMR_BY_VALUE] = store ? passage->value.place == NULL : NMR_UNREAD;
@@ -143,12 +144,16 @@ static nmr_passage run_trial(access_driver *d, const trial *t) {
 static uint8_t settings_to_try(const access_driver *d, nmr_dimension by, const nmr_passage *seen) {
     const uint32_t conditions = d->conditions;
     switch (by) {
+    case NMR_BY_EXCHANGE: /* each outcome has cases of its own */
+        return 1;
     case NMR_BY_TLAB:
         return seen->involves_new ? 2 : 1;
     case NMR_BY_MARKING:
-        return (conditions & (NMR_CONDITION_MARKING | NMR_CONDITION_COLOUR)) != 0 ? 2 : 1;
+        return (conditions & NMR_CONDITION_MARKING) != 0 ? 2 : 1;
     case NMR_BY_EVACUATING:
-        return (conditions & (NMR_CONDITION_EVACUATING | NMR_CONDITION_COLOUR)) != 0 ? 2 : 1;
+        return (conditions & NMR_CONDITION_EVACUATING) != 0 ? 2 : 1;
+    case NMR_BY_COLOUR:
+        return (conditions & NMR_CONDITION_COLOUR) != 0 ? NMR_MAX_SETTINGS : 1;
     case NMR_BY_PREVIOUS:
         return seen->reads_slot || !seen->reached ? 2 : 1;
     case NMR_BY_SATB_QUEUE:
@@ -180,6 +185,29 @@ static void explore(access_driver *d, trial t, nmr_dimension first) {
     }
 }
 
+static void explore_cases(access_driver *d, const nmr_attempt *witness,
+                          nmr_barrier_access *reported) {
+    uint8_t first = 0;
+    while (first < 4 && d->cases.results[first / 2][first % 2] == NULL) {
+        first++;
+    }
+    if (first == 4) {
+        return;
+    }
+    const trial hardest = {
+        .wanted.settings = {
+            [NMR_BY_TLAB] = witness->input.state.tlab_full,
+            [NMR_BY_MARKING] = (d->conditions & NMR_CONDITION_MARKING) != 0,
+            [NMR_BY_EVACUATING] = (d->conditions & NMR_CONDITION_EVACUATING) != 0,
+            [NMR_BY_COLOUR] = (d->conditions & NMR_CONDITION_COLOUR) != 0 ? NMR_SLOT_STALE : 0,
+            [NMR_BY_PREVIOUS] = first / 2,
+            [NMR_BY_VALUE] = first % 2,
+        }};
+    reported->place =
+        nmr_arena_string(&d->driver->owned->arena, d->cases.passages[first / 2][first % 2].place);
+    explore(d, hardest, 0);
+}
+
 void nmr_drive_access(nmr_driver *driver, const nmr_surveyed_access *access,
                       const nmr_attempt *witness, nmr_barrier_access *reported) {
     const size_t blocks = driver->survey.analysis->blocks.count;
@@ -195,23 +223,11 @@ void nmr_drive_access(nmr_driver *driver, const nmr_surveyed_access *access,
     if (driver->arena.failed) {
         return;
     }
-    nmr_find_null_cases(driver, &d.recorder, witness, d.conditions, &d.cases);
-    for (uint8_t i = 0; i < 4; i++) {
-        const nmr_passage *seen = &d.cases.passages[i / 2][i % 2];
-        if (d.cases.results[i / 2][i % 2] != NULL) {
-            const trial hardest = {
-                .wanted.settings = {
-                    [NMR_BY_TLAB] = witness->input.state.tlab_full,
-                    [NMR_BY_MARKING] = settings_to_try(&d, NMR_BY_MARKING, seen) > 1,
-                    [NMR_BY_EVACUATING] = settings_to_try(&d, NMR_BY_EVACUATING, seen) > 1,
-                    [NMR_BY_PREVIOUS] = i / 2,
-                    [NMR_BY_VALUE] = i % 2,
-                }};
-            reported->place = nmr_arena_string(&driver->owned->arena, seen->place);
-            explore(&d, hardest, 0);
-            break;
-        }
+    const bool compares = access->site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG;
+    for (int fails = 0; fails <= compares; fails++) {
+        nmr_find_null_cases(driver, &d.recorder, witness, fails, &d.cases);
+        explore_cases(&d, witness, reported);
+        nmr_null_cases_free(&d.cases);
     }
     nmr_paths_report(driver, &d.paths, reported);
-    nmr_null_cases_free(&d.cases);
 }

@@ -43,11 +43,12 @@ void nmr_driver_note_error(nmr_driver *driver);
 typedef struct nmr_null_cases {
     nmr_result *results[2][2]; /* each holds its case as its reproducer; NULL where none is found */
     nmr_passage passages[2][2];
+    bool exchange_fails;
 } nmr_null_cases;
 
-/* `recorder` is as for a new run. Only what `conditions` names is varied. */
+/* `recorder` is as for a new run. `fails` is what a compare-and-exchange is to do, else false. */
 void nmr_find_null_cases(nmr_driver *driver, const nmr_recorder *recorder,
-                         const nmr_attempt *witness, uint32_t conditions, nmr_null_cases *cases);
+                         const nmr_attempt *witness, bool fails, nmr_null_cases *cases);
 void nmr_null_cases_free(nmr_null_cases *cases);
 
 /* drive.c */

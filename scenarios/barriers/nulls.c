@@ -84,12 +84,12 @@ static bool holds(const editor *e, nmr_value *const *slot, const nmr_object *obj
 }
 
 static bool replace_by_null(const editor *e, const nmr_object *object, bool previous) {
-    if (previous && e->own != NULL && holds(e, e->own, object)) {
+    const bool own = previous && e->own != NULL && holds(e, e->own, object);
+    bool replaced = own;
+    if (own) {
         *e->own = new_value(e, NMR_VALUE_NULL);
-        return true;
     }
-    bool replaced = false;
-    for (size_t i = 0; i < e->slots.count; i++) {
+    for (size_t i = 0; i < e->slots.count && (!own || object == e->recorder->expected); i++) {
         if (holds(e, e->slots.items[i], object)) {
             *e->slots.items[i] = new_value(e, NMR_VALUE_NULL);
             replaced = true;
@@ -113,10 +113,30 @@ static bool replace_a_null(const editor *e, bool previous, size_t guess) {
     return false;
 }
 
-/* A change to the old value or to the new one. Guesses count from 0. */
+/* Puts what a compare-and-exchange expects into its slot, or takes it out. */
+static bool turn_exchange(const editor *e) {
+    const nmr_recorder *recorder = e->recorder;
+    if (e->own == NULL || recorder->access->site->instruction.mnemonic != ZYDIS_MNEMONIC_CMPXCHG) {
+        return false;
+    }
+    if (!recorder->passage.exchange_fails || recorder->expected == NULL) {
+        *e->own = new_value(e, recorder->passage.exchange_fails ? NMR_VALUE_NULL : NMR_VALUE_OBJECT);
+        return true;
+    }
+    for (size_t i = 0; i < e->slots.count; i++) {
+        if (holds(e, e->slots.items[i], recorder->expected)) {
+            *e->own = *e->slots.items[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A change to the old value, the new one or an exchange's outcome. Guesses count from 0. */
 typedef struct edit {
     bool previous;
     size_t guess;
+    bool exchange;
 } edit;
 
 static bool apply(nmr_run *run, const nmr_recorder *recorder, const edit *change) {
@@ -126,7 +146,8 @@ static bool apply(nmr_run *run, const nmr_recorder *recorder, const edit *change
         return false;
     }
     collect_slots(&e);
-    const bool applied = object != NULL
+    const bool applied = change->exchange ? turn_exchange(&e)
+                         : object != NULL
                              ? change->guess == 0 && replace_by_null(&e, object, change->previous)
                              : replace_a_null(&e, change->previous, change->guess);
     return applied && !run->arena->failed;
@@ -158,7 +179,8 @@ static bool add_case(nmr_driver *driver, const nmr_recorder *recorder, const nmr
     nmr_passage passage;
     nmr_result *result = run_and_edit(driver, *recorder, attempt, NULL, &passage);
     const bool value_null = recorder->access->store && passage.value.place == NULL;
-    if (result == NULL || cases->results[passage.previous_null][value_null] != NULL) {
+    if (result == NULL || passage.exchange_fails != cases->exchange_fails ||
+        cases->results[passage.previous_null][value_null] != NULL) {
         nmr_result_free(result);
         return false;
     }
@@ -171,7 +193,7 @@ static void vary(nmr_driver *driver, const nmr_recorder *recorder, const nmr_res
                  bool previous, nmr_null_cases *cases) {
     const nmr_attempt original = {.input = from->reproducer};
     bool done = false;
-    for (edit change = {previous, 0}; !done && change.guess < MAX_GUESSES; change.guess++) {
+    for (edit change = {.previous = previous}; !done && change.guess < MAX_GUESSES; change.guess++) {
         nmr_passage passage;
         nmr_result *edited = run_and_edit(driver, *recorder, &original, &change, &passage);
         const bool guessed = previous ? passage.previous_null : passage.value.place == NULL;
@@ -183,15 +205,22 @@ static void vary(nmr_driver *driver, const nmr_recorder *recorder, const nmr_res
 }
 
 void nmr_find_null_cases(nmr_driver *driver, const nmr_recorder *recorder,
-                         const nmr_attempt *witness, uint32_t conditions, nmr_null_cases *cases) {
+                         const nmr_attempt *witness, bool fails, nmr_null_cases *cases) {
+    const uint32_t conditions = recorder->access->conditions;
     /* With the barriers at work, the case comes to hold all that they read. */
     nmr_attempt busy = *witness;
     busy.input.state.marking = (conditions & (NMR_CONDITION_MARKING | NMR_CONDITION_COLOUR)) != 0;
     busy.input.state.evacuating =
         (conditions & (NMR_CONDITION_EVACUATING | NMR_CONDITION_COLOUR)) != 0;
-    *cases = (nmr_null_cases){0};
-    if (!add_case(driver, recorder, &busy, cases)) {
-        add_case(driver, recorder, witness, cases);
+    *cases = (nmr_null_cases){.exchange_fails = fails};
+    if (!add_case(driver, recorder, &busy, cases) && !add_case(driver, recorder, witness, cases)) {
+        nmr_passage passage;
+        nmr_result *edited =
+            run_and_edit(driver, *recorder, &busy, &(edit){.exchange = true}, &passage);
+        if (edited != NULL) {
+            add_case(driver, recorder, &(nmr_attempt){.input = edited->reproducer}, cases);
+        }
+        nmr_result_free(edited);
     }
     for (size_t i = 0; i < 4 && (conditions & NMR_CONDITION_VALUE_NULL) != 0; i++) {
         if (cases->results[i / 2][i % 2] != NULL && cases->results[i / 2][1 - i % 2] == NULL) {

@@ -46,7 +46,8 @@ static void list_earlier_values(nmr_recorder *recorder, const nmr_run *run) {
 
 static void reach(nmr_recorder *recorder, nmr_run *run, const nmr_access_event *access) {
     nmr_object *holder = run->heap.objects.items[access->object - 1];
-    const nmr_object *value = referent(run, access->bits, access->size);
+    const nmr_object *value =
+        recorder->exchange_fails ? recorder->value : referent(run, access->bits, access->size);
     const int64_t region_shift = run->image->profile.value[NMR_VM_REGION_SHIFT];
     const char *field = run->image->shapes.field_names[run->site - run->analysis->sites.items].name;
     const nmr_path path = {holder, nmr_heap_step(&run->heap, holder, access->offset, field)};
@@ -61,6 +62,7 @@ static void reach(nmr_recorder *recorder, nmr_run *run, const nmr_access_event *
         .place = nmr_path_text(recorder->arena, path),
         .holder = party_of(recorder, run, holder),
         .value = party_of(recorder, run, value),
+        .exchange_fails = recorder->exchange_fails,
         .stores_holder = value == holder,
         .previous_null =
  recorder->previous == NULL && !(recorder->access->store && recorder->previous_open),
@@ -71,11 +73,33 @@ static void reach(nmr_recorder *recorder, nmr_run *run, const nmr_access_event *
     list_earlier_values(recorder, run);
 }
 
+static uint64_t register_bits(const nmr_run *run, uint32_t gpr, uint32_t size) {
+    const uint64_t bits = nmr_machine_gpr(run->machine, (nmr_gpr)gpr);
+    return size == NMR_WORD ? bits : (uint32_t)bits;
+}
+
+/* The load of an exchange comes before its store, and fills a slot that had no value yet. */
+static void note_exchange(nmr_recorder *recorder, const nmr_run *run, const nmr_access_event *read) {
+    const nmr_instruction *instruction = &run->site->instruction;
+    recorder->previous = referent(run, read->bits, read->size);
+    recorder->previous_open = false;
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_CMPXCHG) {
+        const uint64_t expected = register_bits(run, NMR_RAX, read->size);
+        const uint64_t offered = register_bits(run, instruction->operands[1].reg, read->size);
+        recorder->expected = referent(run, expected, read->size);
+        recorder->value = referent(run, offered, read->size);
+        recorder->exchange_fails = expected != read->bits;
+    }
+}
+
 static void note_access(nmr_recorder *recorder, nmr_run *run, const nmr_event *event) {
     const nmr_access_event *access = &event->as.access;
     const bool writes = event->kind == NMR_EVENT_STORE;
     const nmr_surveyed_access *known = nmr_surveyed_at(recorder->survey, run->site);
     nmr_note note = {.kind = writes ? NMR_NOTE_WRITE : NMR_NOTE_READ, .access = *access};
+    if (known == recorder->access && known->store && !writes && !recorder->passage.reached) {
+        note_exchange(recorder, run, access);
+    }
     if (known != NULL && known->store == writes && access->space == NMR_SPACE_HEAP) {
         note.kind = NMR_NOTE_ACCESS;
         if (known == recorder->access && !recorder->passage.reached) {

@@ -29,6 +29,7 @@ typedef struct nmr_passage {
     nmr_party value; /* for a load, what it read */
     NMR_ARRAY(nmr_party) earlier_values; /* other objects that the run has stored into the holder */
     bool stores_holder;
+    bool exchange_fails;
     bool previous_null;
     bool element;
     bool involves_new; /* the holder or the value was made by the run */
@@ -98,6 +99,8 @@ typedef struct nmr_recorder {
     const nmr_object *holder;
     const nmr_object *value;
     const nmr_object *previous;
+    const nmr_object *expected; /* by a compare-and-exchange */
+    bool exchange_fails;
 } nmr_recorder;
 
 nmr_observer nmr_recorder_observer(nmr_recorder *recorder);

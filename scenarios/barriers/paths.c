@@ -11,9 +11,11 @@ static const struct dimension {
     const char *words[NMR_MAX_SETTINGS];
     uint8_t ranks[NMR_MAX_SETTINGS];
 } DIMENSIONS[NMR_DIMENSION_COUNT] = {
+    [NMR_BY_EXCHANGE] = {"exchange", {"succeeds", "fails"}, {2, 1}},
     [NMR_BY_TLAB] = {"tlab", {"room", "full"}, {1, 2}},
     [NMR_BY_MARKING] = {"marking", {"off", "on"}, {1, 2}},
     [NMR_BY_EVACUATING] = {"evacuating", {"off", "on"}, {1, 2}},
+    [NMR_BY_COLOUR] = {"colour", {"good", "unmarked", "stale"}, {1, 2, 3}},
     [NMR_BY_PREVIOUS] = {"old_value", {"object", "null"}, {2, 1}},
     [NMR_BY_SATB_QUEUE] = {"satb_queue", {"room", "full"}, {1, 2}},
     [NMR_BY_VALUE] = {"new_value", {"object", "null"}, {2, 1}},

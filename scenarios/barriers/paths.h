@@ -6,9 +6,11 @@
 
 /* What can differ between the runs of an access. None decides whether an earlier one is read. */
 typedef enum nmr_dimension {
+    NMR_BY_EXCHANGE,
     NMR_BY_TLAB,
     NMR_BY_MARKING,
     NMR_BY_EVACUATING,
+    NMR_BY_COLOUR,
     NMR_BY_PREVIOUS,
     NMR_BY_SATB_QUEUE,
     NMR_BY_VALUE,
@@ -18,14 +20,21 @@ typedef enum nmr_dimension {
     NMR_DIMENSION_COUNT,
 } nmr_dimension;
 
+/* The settings of NMR_BY_COLOUR. */
+enum {
+    NMR_SLOT_GOOD,
+    NMR_SLOT_UNMARKED,
+    NMR_SLOT_STALE,
+};
+
 enum {
     NMR_MAX_SETTINGS = 3,
     NMR_UNREAD = NMR_MAX_SETTINGS,
 };
 
 /*
- * For each dimension: for the card an nmr_card; else 1 for on, full, null or the same region. In
- * what a run met, it is NMR_UNREAD where the barrier did not look.
+ * For each dimension: for the card an nmr_card; else 1 for on, full, null, the same region or a
+ * failed exchange. In what a run met, it is NMR_UNREAD where the barrier did not look.
  */
 typedef struct nmr_combination {
     uint8_t settings[NMR_DIMENSION_COUNT];

@@ -45,7 +45,9 @@ static bool is_kept_alive(const nmr_analysis *analysis, const nmr_site *load) {
 static bool loads_referent(const nmr_image *image, const nmr_site *site) {
     const nmr_analysis *analysis = image->analysis;
     const nmr_declared_type *holder = nmr_def_of(analysis, site->address.root)->declared;
-    if (site->address.variable || site->address.offset != image->layout.first_field) {
+    const uint32_t size = image->layout.reference_size;
+    const uint32_t referent = (image->layout.first_field + size - 1) / size * size;
+    if (site->address.variable || site->address.offset != referent) {
         return false;
     }
     return (holder != NULL && holder->class_name != NULL &&
@@ -77,6 +79,8 @@ void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *aren
                    loads_referent(image, site)) {
             conditions |= SATB_CONDITIONS;
         }
+        /* Elsewhere a slot's colour follows from whether objects are being moved. */
+        conditions &= coloured ? UINT32_MAX : ~(uint32_t)NMR_CONDITION_COLOUR;
         NMR_PUSH(arena, survey->accesses, (nmr_surveyed_access){site, store, conditions});
         survey->positions[i] = (uint32_t)survey->accesses.count;
     }

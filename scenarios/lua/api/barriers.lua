@@ -6,8 +6,8 @@ local record = require "record"
 local run = require "run"
 
 local conditions_shape = record.shape("a path's conditions", {
-  "tlab", "marking", "evacuating", "old_value", "value", "satb_queue", "store_buffer",
-  "new_value", "region", "card", "card_queue",
+  "exchange", "tlab", "marking", "evacuating", "colour", "old_value", "value", "satb_queue",
+  "store_buffer", "new_value", "region", "card", "card_queue",
 })
 
 -- As for a run, findings that would fail the test are kept aside, so that reading them is noticed.
