@@ -17,6 +17,9 @@ typedef struct nmr_reference_site {
 /* By site. NULL when memory is short. */
 const nmr_reference_site *nmr_find_reference_sites(const nmr_image *image, nmr_arena *arena);
 
+/* The referent is the first field of a java.lang.ref.Reference. `size` is that of a reference. */
+int64_t nmr_referent_offset(const nmr_image *image, uint32_t size);
+
 enum {
     NMR_MAX_ACCESSES_PER_EVENT = NMR_VECTOR_SIZE / sizeof(uint32_t),
 };

@@ -22,9 +22,8 @@ static bool is_reference_class(const char *name) {
     return name != NULL && nmr_text_matches(nmr_text_of(name), "java.lang.ref.*Reference");
 }
 
-/* The referent is the first field. The package itself also reads it as a plain one. */
 static bool is_referent(const nmr_run *run, const nmr_reference_access *access) {
-    if (access->element || access->offset != run->image->layout.first_field) {
+    if (access->element || access->offset != nmr_referent_offset(run->image, access->size)) {
         return false;
     }
     const nmr_object *holder = access->holder;

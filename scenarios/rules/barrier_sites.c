@@ -86,6 +86,10 @@ static bool *find_escapes(const nmr_analysis *analysis, nmr_arena *arena) {
     return escapes;
 }
 
+int64_t nmr_referent_offset(const nmr_image *image, uint32_t size) {
+    return (image->layout.first_field + size - 1) / size * (int64_t)size;
+}
+
 static bool is_clear(const char *method) {
     return method != NULL && nmr_text_matches(nmr_text_of(method), "java.lang.ref.*::clear*");
 }
@@ -141,7 +145,7 @@ const nmr_reference_site *nmr_find_reference_sites(const nmr_image *image, nmr_a
         found[i].stores = reference && site->memory->written;
         found[i].escapes = site->loaded != 0 && escapes[nmr_root_of(analysis, site->loaded)];
         found[i].may_clear = clears && site->memory->written && !site->address.variable &&
-                             site->address.offset == image->layout.first_field;
+                             site->address.offset == nmr_referent_offset(image, site->memory->size);
     }
     arena->failed |= scratch.failed;
     nmr_arena_free(&scratch);
