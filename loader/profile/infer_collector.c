@@ -228,6 +228,47 @@ static void infer_queue_from_leaf(nmr_profile *profile, const nmr_analysis *anal
     }
 }
 
+static bool writes_card(const nmr_analysis *analysis, const nmr_block *block) {
+    for (uint32_t i = block->first; i <= block->last; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (nmr_site_in_card_table(analysis, site) && site->memory->written) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool steps_index(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_def *stored = nmr_def_of(analysis, site->stored);
+    int64_t offset = 0;
+    return site->stored != 0 && nmr_site_in_thread(analysis, site) && !stored->origin.variable &&
+           stored->origin.offset == -(int64_t)NMR_WORD &&
+           thread_field(analysis, stored->origin.root, NMR_WORD, &offset) &&
+           offset == site->address.offset;
+}
+
+/* Where the leaf has no name either, the index is the thread's word that falls by one entry. */
+static void infer_queue_from_step(nmr_profile *profile, const nmr_analysis *analysis,
+                                  const nmr_site *site) {
+    const nmr_site *guard = steps_index(analysis, site) ? nmr_block_guard(analysis, site->block) : NULL;
+    if (guard == NULL) {
+        return;
+    }
+    const nmr_block *test = &analysis->blocks.items[guard->block];
+    const nmr_site *load = nmr_def_load(analysis, nmr_root_of(analysis, site->stored));
+    const int64_t index = site->address.offset;
+    const bool cards = writes_card(analysis, test) ||
+                       (nmr_profile_knows(profile, NMR_VM_SATB_INDEX) &&
+                        profile->value[NMR_VM_SATB_INDEX] != index);
+    const nmr_vm_key buffer_key = cards ? NMR_VM_CARD_BUFFER : NMR_VM_SATB_BUFFER;
+    if (nmr_profile_knows(profile, NMR_VM_CARD_INDEX) && profile->value[NMR_VM_CARD_INDEX] == index) {
+        return;
+    }
+    nmr_infer_at(profile, cards ? NMR_VM_CARD_INDEX : NMR_VM_SATB_INDEX, index, site);
+    infer_buffer(profile, analysis, &analysis->blocks.items[site->block], buffer_key, index);
+    infer_buffer(profile, analysis, &analysis->blocks.items[load->block], buffer_key, index);
+}
+
 /* In code with G1 or SATB barriers, the marking flag is the thread byte that is tested. */
 static void infer_marking_flag(nmr_profile *profile, const nmr_analysis *analysis,
                                const nmr_site *site) {
@@ -248,6 +289,9 @@ void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis) {
         infer_kind(profile, analysis, &analysis->sites.items[i]);
         infer_cards(profile, analysis, &analysis->sites.items[i]);
         infer_queue(profile, analysis, &analysis->sites.items[i]);
+    }
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        infer_queue_from_step(profile, analysis, &analysis->sites.items[i]);
     }
     bool logs = nmr_profile_knows(profile, NMR_VM_SATB_INDEX) ||
                 nmr_profile_knows(profile, NMR_VM_REGION_SHIFT);

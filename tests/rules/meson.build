@@ -8,3 +8,4 @@ test(
   suite: 'unit',
 )
 unit_tests += {'rules_colours': files('test_colours.c', '../read/reading.c')}
+test('cards', nmreplay, args: ['test', files('cards.lua')], suite: 'unit')
