@@ -111,10 +111,7 @@ static void judge(const trial *wanted, const nmr_result *result) {
     }
 }
 
-static void try_on(const char *dump, const trial *wanted) {
-    const nmr_nmethod *nmethod =
-        read_selected(own_dump(format_text("../../rules/colours/%s", dump)),
-                      &(nmr_selector){.method = format_text("Colours::%s", wanted->method)});
+static void try_on(const nmr_nmethod *nmethod, const trial *wanted) {
     nmr_case input = {.args = wanted->args,
                       .state = wanted->state,
                       .placements = &wanted->placement,
@@ -131,7 +128,7 @@ static void try_on(const char *dump, const trial *wanted) {
     nmr_result *result =
         nmr_replay_check(replay, &input, NMR_RULE_BIT(NMR_RULE_BARRIER), NULL, 0, &error);
     if (result == NULL) {
-        fail_msg("%s in %s: %s", wanted->method, dump, error.message);
+        fail_msg("%s: %s", wanted->method, error.message);
     } else {
         judge(wanted, result);
     }
@@ -141,7 +138,10 @@ static void try_on(const char *dump, const trial *wanted) {
 
 static void try_all(const trial *trials, size_t count) {
     for (size_t i = 0; i < count * NMR_COUNT(DUMPS); i++) {
-        try_on(DUMPS[i % NMR_COUNT(DUMPS)], &trials[i / NMR_COUNT(DUMPS)]);
+        const trial *wanted = &trials[i / NMR_COUNT(DUMPS)];
+        const char *path = format_text("../../rules/colours/%s", DUMPS[i % NMR_COUNT(DUMPS)]);
+        const nmr_selector selector = {.method = format_text("Colours::%s", wanted->method)};
+        try_on(read_selected(own_dump(path), &selector), wanted);
     }
 }
 
@@ -210,11 +210,45 @@ static void a_placement_sets_the_colour_of_one_slot(void **state) {
     try_all(trials, NMR_COUNT(trials));
 }
 
+/* Loads a field twice, and tests its colour only the first time. */
+static const char *loads_twice(const char *between) {
+    static const char FORMAT[] =
+        "[Disassembly]\n[Verified Entry Point]\n"
+        "  # {method} {0x00007f0000000400} 'm' '(LNode;)LNode;' in 'p/T'\n"
+        "  # parm0:    rsi:rsi   = 'Node'\n"
+        "  0x00007f0000001000: movq 0x10(%rsi), %rax\n"
+        "  0x00007f0000001004: shrq $0xd, %rax\n"
+        "  0x00007f0000001008: ja 0x7f000000101a\n"
+        "  0x00007f000000100a: BETWEEN\n"
+        "  0x00007f0000001011: movq 0x10(%rsi), %rax\n"
+        "  0x00007f0000001015: shrq $0xd, %rax\n"
+        "  0x00007f0000001019: retq\n"
+        "  0x00007f000000101a: movq 0x10(%rsi), %rdi\n"
+        "  0x00007f000000101e: movq %rsi, %rbx\n"
+        "  0x00007f0000001021: leaq 0x10(%rsi), %rsi\n"
+        "  0x00007f0000001025: callq 0x7f0000900000\n"
+        "  0x00007f000000102a: movq %rbx, %rsi\n"
+        "  0x00007f000000102d: jmp 0x7f000000100a\n"
+        "[/Disassembly]\n";
+    return listing(0x2f, replaced(FORMAT, "BETWEEN", between));
+}
+
+static void an_earlier_load_excuses_a_barrier_only_until_a_safepoint(void **state) {
+    const char *const poll = "movq 0x30(%r15), %r10 ; ImmutableOopMap {rsi=Oop }\n"
+                             "  0x00007f000000100e: testl %eax, (%r10) ; {poll}";
+    const char *const no_poll = "leaq 0x10000(%rsi), %r10";
+    const nmr_runtime_state moving = {.evacuating = true};
+    (void)state;
+    try_on(read_one(loads_twice(no_poll)), &(trial){"m", {"{@16=A{}}"}, moving, .value = "A{}"});
+    try_on(read_one(loads_twice(poll)), &(trial){"m", {"{@16=A{}}"}, moving, .finding = "is returned"});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(correct_code_does_what_java_says_in_every_state),
         cmocka_unit_test(a_load_that_is_not_healed_is_proved),
         cmocka_unit_test(a_store_that_is_not_recorded_or_not_coloured_is_proved),
+        cmocka_unit_test(an_earlier_load_excuses_a_barrier_only_until_a_safepoint),
         cmocka_unit_test(a_placement_sets_the_colour_of_one_slot),
     };
     return cmocka_run_group_tests(tests, NULL, free_texts);
