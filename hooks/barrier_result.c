@@ -53,10 +53,12 @@ static const char *entry_text(const nmr_run *run, nmr_arena *arena, const card_l
 
 static const char *const *list_queue(const nmr_run *run, nmr_arena *arena, const card_list *cards,
                                      nmr_queue_kind kind, size_t *count) {
-    *count = nmr_queue_length(run, kind);
+    const size_t first = kind == NMR_QUEUE_CARDS ? run->moving.refined_cards : 0;
+    const size_t length = nmr_queue_length(run, kind);
+    *count = length > first ? length - first : 0;
     const char **entries = NMR_NEW_ARRAY(arena, const char *, *count);
     for (size_t i = 0; entries != NULL && i < *count; i++) {
-        entries[i] = entry_text(run, arena, cards, kind, nmr_queue_entry(run, kind, i));
+        entries[i] = entry_text(run, arena, cards, kind, nmr_queue_entry(run, kind, first + i));
     }
     return entries;
 }

@@ -97,6 +97,12 @@ static void update_thread(nmr_run *run, uint64_t old_top) {
     if (logged < NMR_QUEUE_SIZE) {
         update_words(run, image->satb_buffer + logged, image->satb_buffer + NMR_QUEUE_SIZE);
     }
+    nmr_queue *satb = &run->barriers.queues[NMR_QUEUE_SATB];
+    for (size_t i = 0; i < satb->handed_off.count; i++) {
+        satb->handed_off.items[i] = moved(run, satb->handed_off.items[i]);
+    }
+    run->moving.moves.work += satb->handed_off.count;
+    run->moving.refined_cards = nmr_queue_length(run, NMR_QUEUE_CARDS);
     nmr_flush_store_buffer(run);
     const uint32_t locks_end = (uint32_t)nmr_thread_load(run, NMR_VM_LOCK_STACK_TOP);
     if (nmr_profile_knows(&image->profile, NMR_VM_LOCK_STACK_TOP) && locks_end <= NMR_THREAD_SIZE) {

@@ -1,8 +1,6 @@
 /* Tells from where a value came whether it is a reference, where the code's own uses do not. */
 #include "hooks/provenance.h"
 
-#include <string.h>
-
 #include "hooks/run.h"
 
 nmr_type nmr_slot_type(const nmr_cell *slot) {
@@ -69,16 +67,6 @@ bool nmr_sources_show_reference(const nmr_image *image, const nmr_sources *sourc
                                offset == profile->value[NMR_VM_TLAB_TOP];
         if (allocated ||
             (nmr_def_of(image->analysis, sources->defs[i])->holds & NMR_HOLDS_REFERENCE) != 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool nmr_was_invented(nmr_run *run, nmr_path path) {
-    const char *place = nmr_path_text(run->arena, path);
-    for (size_t i = 0; place != NULL && i < run->heap.invented.count; i++) {
-        if (strcmp(run->heap.invented.items[i].what, place) == 0) {
             return true;
         }
     }

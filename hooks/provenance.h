@@ -25,7 +25,4 @@ bool nmr_came_as_reference(const nmr_run *run, const nmr_sources *sources,
 /* Makes a field a reference when the current instruction has copied one there. */
 void nmr_follow_store(nmr_run *run, const nmr_cell *slot);
 
-/* Whether the tool chose what is at a place, and not the case or the code. */
-bool nmr_was_invented(nmr_run *run, nmr_path path);
-
 #endif

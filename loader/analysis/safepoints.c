@@ -155,19 +155,41 @@ static bool survives(const nmr_analysis *analysis, const nmr_site *site, uint32_
     return (clobbers >> cell & 1) == 0;
 }
 
+/* A reference that no entry of the map stands for, in any form. */
+static bool is_loose_reference(const nmr_analysis *analysis, const nmr_site *site, uint32_t def) {
+    if ((nmr_holds_of(analysis, def) & NMR_HOLDS_REFERENCE) == 0) {
+        return false;
+    }
+    for (size_t i = 0; i < site->oop_map->entries.count; i++) {
+        const nmr_location location = site->oop_map->entries.items[i].location;
+        if (nmr_root_of(analysis, nmr_def_at_safepoint(analysis, site, location)) ==
+            nmr_root_of(analysis, def)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void list_omissions(search *state, const nmr_site *site) {
     const nmr_analysis *analysis = state->analysis;
     nmr_omissions *found = &state->found[site - analysis->sites.items];
     memset(state->own, 0, analysis->cell_count * sizeof(nmr_use));
-    if (!use_debug_info(state, site, state->own)) {
+    const bool has_values = use_debug_info(state, site, state->own);
+    if (!has_values) {
         use_saved_values(state, site, state->own);
     }
     for (uint32_t cell = 0; cell < analysis->cell_count; cell++) {
-        const nmr_use use = state->own[cell].certainty != NMR_UNUSED ? state->own[cell]
-                            : survives(analysis, site, cell)         ? state->uses[cell]
-                                                                     : (nmr_use){0};
-        const nmr_omission omission = {location_of(analysis, site, cell), site->cells[cell], use};
-        if (use.certainty >= NMR_LIKELY_USED &&
+        nmr_omission omission = {location_of(analysis, site, cell), site->cells[cell],
+                                 state->own[cell]};
+        if (omission.use.certainty == NMR_UNUSED && survives(analysis, site, cell)) {
+            if (state->uses[cell].certainty >= NMR_LIKELY_USED) {
+                omission.use = state->uses[cell];
+            } else if (!has_values && is_loose_reference(analysis, site, omission.def)) {
+                omission.use = sure_use(state, site, NMR_USE_UNPRINTED);
+                omission.use.certainty = NMR_PERHAPS_USED;
+            }
+        }
+        if (omission.use.certainty != NMR_UNUSED &&
             nmr_oop_map_updates(site->oop_map, omission.location) == NULL) {
             NMR_PUSH(state->arena, *found, omission);
         }

@@ -9,3 +9,14 @@ test(
 )
 unit_tests += {'rules_colours': files('test_colours.c', '../read/reading.c')}
 test('cards', nmreplay, args: ['test', files('cards.lua')], suite: 'unit')
+moved = executable('moved', 'moved.c', dependencies: nmreplay_dep)
+test('segment-maps', find_program('segment_maps.sh'), args: [nmreplay], suite: 'unit')
+test(
+  'oop-maps',
+  find_program('oop_maps.sh'),
+  args: [oop_map_survey, moved],
+  protocol: 'tap',
+  timeout: 600,
+  suite: 'jvm',
+)
+test('oop-map-listings', nmreplay, args: ['test', files('oop_maps.lua')], suite: 'unit')

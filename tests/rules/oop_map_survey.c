@@ -17,6 +17,7 @@ typedef enum verdict {
     PROVED,
     SUSPECT,
     LEFT_TO_RUN, /* only the value's origin in a run can show that it is a reference */
+    UNCHECKED,   /* only debug info that the log lacks could need it */
     UNSEEN,
     VERDICT_COUNT,
 } verdict;
@@ -34,6 +35,9 @@ typedef struct survey {
 } survey;
 
 static verdict verdict_of(const nmr_candidate *candidate) {
+    if (candidate->omission.use.kind == NMR_USE_UNPRINTED) {
+        return UNCHECKED;
+    }
     if (!candidate->reference) {
         return LEFT_TO_RUN;
     }
@@ -74,7 +78,7 @@ static void count_alarms(survey *all, const nmr_image *image, nmr_arena *arena,
         const nmr_omission *omission = &found->items[i].omission;
         const verdict said = verdict_of(&found->items[i]);
         all->alarms[said]++;
-        if (said != LEFT_TO_RUN) {
+        if (said <= SUSPECT) {
             tell(image, site,
                  nmr_arena_format(arena, "%s, for use %u at +0x%x, of",
                                   said == PROVED ? "alarm" : "suspicion", omission->use.kind,
@@ -105,7 +109,7 @@ static verdict judge_without(const nmr_image *whole, const nmr_site *site, size_
         for (size_t i = 0; found != NULL && i < found->count; i++) {
             const nmr_candidate *candidate = &found->items[i];
             const bool same = memcmp(&candidate->omission.location, &location, sizeof location) == 0;
-            if ((same || candidate->reference) && verdict_of(candidate) < best) {
+            if ((same || verdict_of(candidate) == PROVED) && verdict_of(candidate) < best) {
                 best = verdict_of(candidate);
             }
         }
@@ -180,8 +184,9 @@ static void print_counts(const survey *all) {
            all->without_map);
     for (size_t i = 0; all->drops > 0 && i < PLACE_COUNT; i++) {
         const size_t *counts = all->dropped[i];
-        printf("dropped at %s: %zu proved, %zu suspect, %zu left to a run, %zu unseen\n", PLACES[i],
-               counts[PROVED], counts[SUSPECT], counts[LEFT_TO_RUN], counts[UNSEEN]);
+        printf("dropped at %s: %zu proved, %zu suspect, %zu left to a run, %zu unchecked, "
+               "%zu unseen\n", PLACES[i],
+               counts[PROVED], counts[SUSPECT], counts[LEFT_TO_RUN], counts[UNCHECKED], counts[UNSEEN]);
     }
 }
 

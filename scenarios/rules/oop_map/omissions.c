@@ -110,6 +110,11 @@ static void check_omission(nmr_run *run, const nmr_candidate *candidate) {
     if (object == NULL) {
         return;
     }
+    if (omission->use.kind == NMR_USE_UNPRINTED) {
+        nmr_run_unchecked(run, NMR_RULE_OOP_MAP,
+                          "a reference that only debug info could need: the input lacks its values");
+        return;
+    }
     const nmr_sources sources = nmr_sources_of(run->analysis, omission->def);
     if (!candidate->reference && !nmr_came_as_reference(run, &sources, object)) {
         return;

@@ -1,6 +1,8 @@
 /* The oop-map rule: at each safepoint, a collector could move any object and harm nothing. */
 #include "scenarios/rules/oop_map/oop_map.h"
 
+#include "hooks/doubts.h"
+
 enum {
     FIRST_JDK_WITH_INLINE_MAPS = 11,
 };
@@ -20,6 +22,10 @@ const char *nmr_safepoint_text(nmr_run *run, const nmr_site *site) {
     const char *text =
         nmr_arena_format(&run->text, "the call of %s", nmr_callee_text(&run->text, site));
     return text != NULL ? text : "the call";
+}
+
+bool nmr_was_invented(nmr_run *run, nmr_path path) {
+    return nmr_is_made_up(run, nmr_path_text(&run->text, path));
 }
 
 void nmr_report_stale(nmr_run *run, const nmr_site *safepoint, const nmr_object *object,

@@ -24,6 +24,9 @@ nmr_object *nmr_base_object(nmr_run *run, nmr_location location, uint32_t def);
 /* Whether `def` is a reference plus something. */
 bool nmr_is_derived(const nmr_analysis *analysis, uint32_t def);
 
+/* Whether the tool chose what is at a place, and not the case or the code. */
+bool nmr_was_invented(nmr_run *run, nmr_path path);
+
 /* Blames the safepoint at which an object was moved. `use` is a clause. */
 void nmr_report_stale(nmr_run *run, const nmr_site *safepoint, const nmr_object *object,
                       const char *doubt, const char *use);
