@@ -20,3 +20,4 @@ test(
   suite: 'jvm',
 )
 test('oop-map-listings', nmreplay, args: ['test', files('oop_maps.lua')], suite: 'unit')
+unit_tests += {'rules_load_barriers': files('test_load_barriers.c', '../read/reading.c')}
