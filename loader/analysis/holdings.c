@@ -99,6 +99,9 @@ static void mark_by_site(nmr_analysis *analysis, const nmr_site *site) {
     if (site->memory == NULL) {
         return;
     }
+    if (nmr_site_tests_bad_mask(analysis, site)) {
+        mark(analysis, site->operands[1], NMR_HOLDS_REFERENCE);
+    }
     /* All that C1 records of an object in a method's profile is its class. */
     const nmr_relocation *note = nmr_def_relocation(analysis, site->address.root);
     for (size_t i = 0;

@@ -62,10 +62,10 @@ static int64_t tested_state(const nmr_analysis *analysis, const nmr_site *guard)
                : 0;
 }
 
-static bool tests_bad_mask(const nmr_analysis *analysis, const nmr_site *guard) {
-    return guard->instruction.mnemonic == ZYDIS_MNEMONIC_TEST &&
-           nmr_site_in_thread(analysis, guard) && guard->memory->size == NMR_WORD &&
-           guard->instruction.operands[1].kind == NMR_OPERAND_GPR;
+bool nmr_site_tests_bad_mask(const nmr_analysis *analysis, const nmr_site *site) {
+    return site->instruction.mnemonic == ZYDIS_MNEMONIC_TEST &&
+           nmr_site_in_thread(analysis, site) && site->memory->size == NMR_WORD &&
+           site->instruction.operands[1].kind == NMR_OPERAND_GPR;
 }
 
 static bool is_merged(const nmr_analysis *analysis, uint32_t def) {
@@ -86,7 +86,7 @@ static const char *name_by_guard(const nmr_analysis *analysis, const nmr_site *c
     const int64_t state = tested_state(analysis, guard);
     const nmr_site *load = nmr_def_load(analysis, nmr_def_strip(analysis, guard->operands[0]));
     nmr_region_table table;
-    if (tests_bad_mask(analysis, guard)) {
+    if (nmr_site_tests_bad_mask(analysis, guard)) {
         return c1 ? "load_barrier_on_oop_field_preloaded_runtime"
                   : "load_barrier_on_oop_field_preloaded";
     }
@@ -107,7 +107,8 @@ static bool name_register_stub(const nmr_analysis *analysis, nmr_site *call,
     const bool in_blob =
         call->callee != NULL && (strstr(call->callee, "zgc_load_barrier") != NULL ||
                                  strstr(call->callee, "barrier_stub_") != NULL);
-    const bool bare = call->callee == NULL && guard != NULL && tests_bad_mask(analysis, guard) &&
+    const bool bare = call->callee == NULL && guard != NULL &&
+                      nmr_site_tests_bad_mask(analysis, guard) &&
                       analysis->nmethod->info.compiler == NMR_COMPILER_C2;
     if ((!in_blob && !bare) || call == analysis->sites.items ||
         call[-1].instruction.mnemonic != ZYDIS_MNEMONIC_LEA ||

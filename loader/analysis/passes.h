@@ -69,6 +69,7 @@ size_t nmr_cell_words(const nmr_analysis *analysis);
 bool nmr_cell_in(const uint64_t *set, uint32_t cell);
 uint32_t nmr_operand_cell(const nmr_analysis *analysis, const nmr_site *site,
                           const nmr_operand *operand);
+bool nmr_site_tests_bad_mask(const nmr_analysis *analysis, const nmr_site *site);
 bool nmr_zeroes_register(const nmr_instruction *instruction);
 bool nmr_copies(const nmr_instruction *instruction);
 bool nmr_moves_conditionally(const nmr_instruction *instruction);

@@ -57,13 +57,14 @@ static bool may_be_fresh(const nmr_run *run, const nmr_reference_access *access)
  * Where the code does not show the type, the heap's records do. Those that the case gave are the
  * user's word, and those that follow from a shape are a guess.
  */
-static const char *doubt_of(const nmr_run *run, const nmr_reference_site *known,
+static const char *doubt_of(nmr_run *run, const nmr_reference_site *known,
                             const nmr_reference_access *access) {
     if (may_be_fresh(run, access)) {
         return "the object that a mocked call returned is not a new one";
     }
     const bool guessed = !known->certain && (known->loads || known->stores) &&
-                         (!access->store || access->value == NULL);
+                         (access->value == NULL ||
+                          (!access->store && nmr_was_invented(run, access->value->path)));
     return guessed ? "the slot holds a reference" : NULL;
 }
 

@@ -41,23 +41,19 @@ typedef struct trial {
     const char *finding; /* a part of the first one, which is proved; or NULL for none */
 } trial;
 
+/* A barrier's slow path lies behind the method's return, and has one way in. */
 static bool leads_to(const nmr_analysis *analysis, const nmr_site *site, nmr_stub_kind kind) {
-    const nmr_block *block = &analysis->blocks.items[site->block];
-    for (size_t i = 0; site->instruction.flow == NMR_FLOW_BRANCH && i < block->successors.count;
-         i++) {
-        const uint32_t target = block->successors.items[i].block;
-        if (analysis->sites.items[analysis->blocks.items[target].first].offset ==
-            nmr_site_end(site)) {
-            continue;
-        }
-        for (size_t j = 0; j < analysis->sites.count; j++) {
-            const nmr_site *call = &analysis->sites.items[j];
-            if (call->stub != NULL && call->stub->kind == kind &&
-                analysis->blocks.items[target].predecessors.count == 1 &&
-                nmr_block_dominates(analysis, target, call->block) &&
-                call->offset > site->offset && site->instruction.mnemonic == ZYDIS_MNEMONIC_JNZ) {
-                return true;
-            }
+    const nmr_site *target =
+        site->instruction.mnemonic == ZYDIS_MNEMONIC_JNZ
+            ? nmr_site_at(analysis, site->instruction.target - analysis->nmethod->info.address)
+            : NULL;
+    bool behind_return = false;
+    for (const nmr_site *later = site;
+         target != NULL && later < analysis->sites.items + analysis->sites.count; later++) {
+        behind_return |= later < target && later->instruction.flow == NMR_FLOW_RETURN;
+        if (behind_return && later->stub != NULL && later->stub->kind == kind &&
+            nmr_block_dominates(analysis, target->block, later->block)) {
+            return true;
         }
     }
     return false;
@@ -198,10 +194,10 @@ static void correct_code_does_what_java_says_in_every_state(void **state) {
         {"twoLong", {"{$={$={}}}"}, .value = "false"},
         {"touches", {"{$=#1={}}", "#1"}, .value = "true"},
         {"touches", {"{$={}}", "{}"}, .value = "false"},
-        {"transfer", {"{$=A{}}", "{$=B{}}"}, .left = "{$=B{}}"},
+        {"transfer", {"{$=A{}}", "{$=B{}}"}, .left = "{$=#1=B{}}"},
         {"tell", {"{$=A{}}"}, .left = "{$=A{}}"},
         {"through", {"java.lang.ref.WeakReference{$=A{}}"}, .value = "A{}"},
-        {"trade", {"{$=#1=A{}}", "#1", "B{}"}, .value = "true", .left = "{$=B{}}"},
+        {"trade", {"{$=#1=A{}}", "#1", "null"}, .value = "true", .left = "{$=null}"},
         {"trade", {"{$=A{}}", "{}", "B{}"}, .value = "false", .left = "{$=A{}}"},
         {"tally", {"{$={$={$=null}}}"}, .value = "3"},
     };
@@ -237,7 +233,7 @@ static void a_missing_barrier_matters_only_for_a_stale_slot(void **state) {
     const trial trials[] = {
         {"take", {"{$={}}"}, .cut = load_branch},
         {"take", {"{$=null}"}, {.evacuating = true}, .cut = load_branch},
-        {"take", {"{$={}}"}, {.evacuating = true}, "arg0.$=colour=good", load_branch},
+        {"take", {"{$={}}"}, {.evacuating = true}, "arg0.$=colour=good", .cut = load_branch},
         {"take", {"{$={}}"}, {0}, "arg0.$=colour=stale", load_branch, .finding = "is returned"},
         {"take", {"{$=A{}}"}, {0}, "arg0.$=colour=stale", .value = "A{}"},
         {"touches", {"{$={}}", "null"}, {.evacuating = true}, .cut = load_branch, .value = "false"},
@@ -250,16 +246,26 @@ static void a_missing_barrier_matters_only_for_a_stale_slot(void **state) {
 
 static void a_compare_and_set_must_look_past_a_stale_slot(void **state) {
     (void)state;
-    try_all(&(trial){"trade", {"{$=#1={}}", "#1", "{}"}, {.evacuating = true}, .cut = retry,
+    try_all(&(trial){"trade",
+                     {"{$=#1={}}", "#1", "{}"},
+                     {.evacuating = true},
+                     .cut = retry,
                      .finding = "is not tried again"},
             SHENANDOAH_DUMPS);
 }
 
 static void shenandoah_logs_old_values_and_referents(void **state) {
     const trial trials[] = {
-        {"transfer", {"{$={}}", "{$={}}"}, {.marking = true}, .cut = satb_branch, .pinned = true,
+        {"transfer",
+         {"{$={}}", "{$={}}"},
+         {.marking = true},
+         .cut = satb_branch,
+         .pinned = true,
          .finding = "not logged"},
-        {"through", {"java.lang.ref.WeakReference{$={}}"}, {.marking = true}, .cut = satb_branch,
+        {"through",
+         {"java.lang.ref.WeakReference{$={}}"},
+         {.marking = true},
+         .cut = satb_branch,
          .finding = "the referent"},
         {"transfer", {"{$=null}", "{$={}}"}, {.marking = true}, .cut = satb_branch},
     };

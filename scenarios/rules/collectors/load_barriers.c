@@ -43,8 +43,9 @@ static void note_access(void *context, nmr_run *run, const nmr_reference_access 
     if (stale) {
         nmr_unhealed_load(&state->unhealed, run, access);
     } else if (!run->evacuation.active) {
-        nmr_run_unchecked(run, NMR_RULE_BARRIER,
-                          "load barriers: no reference is stale unless the collector is evacuating");
+        nmr_run_unchecked(
+            run, NMR_RULE_BARRIER,
+            "load barriers: no reference is stale unless the collector is evacuating");
     }
     if (stale && !state->trusts) {
         state->trusts = true;
@@ -71,12 +72,13 @@ static void end_window(void *context, nmr_run *run) {
 
 enum {
     LOAD_CONDITIONS = NMR_CONDITION_EVACUATING | NMR_CONDITION_PREVIOUS_NULL | NMR_CONDITION_COLOUR,
-    SATB_CONDITIONS = NMR_CONDITION_MARKING | NMR_CONDITION_PREVIOUS_NULL | NMR_CONDITION_SATB_QUEUE,
+    SATB_CONDITIONS =
+        NMR_CONDITION_MARKING | NMR_CONDITION_PREVIOUS_NULL | NMR_CONDITION_SATB_QUEUE,
 };
 
-#define HEALS_LOADS                                                                \
-    .load_conditions = LOAD_CONDITIONS, .events = NMR_UNHEALED_EVENTS,             \
-    .state_size = sizeof(load_state), .notify = notify, .access = note_access,     \
+#define HEALS_LOADS                                                            \
+    .load_conditions = LOAD_CONDITIONS, .events = NMR_UNHEALED_EVENTS,         \
+    .state_size = sizeof(load_state), .notify = notify, .access = note_access, \
     .end_window = end_window
 
 const nmr_collector_model nmr_shenandoah_model = {

@@ -16,9 +16,9 @@ void nmr_unhealed_report(nmr_run *run, const nmr_stale_copy *copy, const char *u
     }
     const nmr_reference_access load = {
         .site = copy->load, .holder = copy->holder, .offset = copy->offset, .doubt = copy->doubt};
-    nmr_report_barrier(run, &load,
-                       "a stale reference is %s at +0x%x, with no load barrier since the load of %s",
-                       use, run->site->offset, nmr_slot_name(run, &load));
+    nmr_report_barrier(
+        run, &load, "a stale reference is %s at +0x%x, with no load barrier since the load of %s",
+        use, run->site->offset, nmr_slot_name(run, &load));
 }
 
 /* Where the copies are. Each of these gives NULL for a place that holds none. */
@@ -157,12 +157,22 @@ static bool may_use_old_copy(const nmr_run *run, const nmr_stale_copy *copy) {
                      (site->address.offset == layout->first_field && copy->array);
 }
 
+/* Whether the JVM would take a fault here for a null reference, or the input names the field. */
+static bool shows_object(const nmr_run *run) {
+    const nmr_site *site = run->site;
+    return !run->image->profile.value[NMR_VM_COLOURED_POINTERS] &&
+           (site->check_target != NMR_NO_OFFSET ||
+            run->image->shapes.field_names[site - run->analysis->sites.items].name != NULL);
+}
+
 static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_site *site = run->site;
     const nmr_operand *operands = site->instruction.operands;
     nmr_stale_copy *base = site->memory != NULL ? in_address(unhealed, site->memory) : NULL;
     if (base != NULL && !may_use_old_copy(run, base)) {
-        nmr_unhealed_report(run, base, "dereferenced");
+        nmr_stale_copy shown = *base;
+        shown.doubt = shows_object(run) ? NULL : base->doubt;
+        nmr_unhealed_report(run, &shown, "dereferenced");
     }
     if (site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP) {
         /* A slot of the heap may not be filled yet, so that case waits for its load. */
