@@ -171,6 +171,9 @@ static void note_guess(nmr_run *run, const nmr_site *site) {
 
 bool nmr_on_call(nmr_run *run) {
     const nmr_site *site = run->site;
+    if (site->oop_map != NULL || site->java_call) {
+        run->evacuation.older_objects = run->heap.objects.count;
+    }
     if (site->callee_guessed && run->visits[site - run->analysis->sites.items] == 1) {
         note_guess(run, site);
     }

@@ -47,15 +47,15 @@ bool nmr_store_is_recorded(const nmr_run *run, uint64_t slot, uint64_t bits) {
     return false;
 }
 
-/* A field that has no value yet is about to be overwritten, so the store tells its type. */
+/* A field that the heap has no record of takes its type from the access. */
 static bool holds_reference(const nmr_run *run, const nmr_object *holder, uint64_t offset) {
     if (holder->kind != NMR_OBJECT_INSTANCE) {
         return holder->element_type == NMR_TYPE_REFERENCE && offset >= holder->data_offset;
     }
     const nmr_field *field = nmr_object_field(holder, offset);
-    return (field != NULL && field->type == NMR_TYPE_REFERENCE) ||
-           (field == NULL && run->site->stored != 0 &&
-            (nmr_holds_of(run->analysis, run->site->stored) & NMR_HOLDS_REFERENCE) != 0);
+    const uint32_t holds = nmr_holds_of(run->analysis, run->site->loaded) |
+                           nmr_holds_of(run->analysis, run->site->stored);
+    return field != NULL ? field->type == NMR_TYPE_REFERENCE : (holds & NMR_HOLDS_REFERENCE) != 0;
 }
 
 static uint32_t wanted_colour(const nmr_run *run, nmr_object *holder, uint64_t offset,
@@ -73,18 +73,19 @@ static uint32_t wanted_colour(const nmr_run *run, nmr_object *holder, uint64_t o
     return colour;
 }
 
-/* A plain 0 is what allocation leaves, and stays so. Bits that refer to nothing do too. */
+/* Allocation leaves a plain 0, which the collector colours once it promotes the object. */
 void nmr_colours_before_access(nmr_run *run, nmr_object *holder, uint64_t offset, uint32_t size) {
     const uint64_t slot = holder->address + offset;
     const bool may_turn_bad = run->barriers.marking || run->request.input->state.evacuating ||
                               run->heap.placements.count > 0;
     if (!run->image->profile.value[NMR_VM_COLOURED_POINTERS] || !may_turn_bad || size != NMR_WORD ||
-        !holds_reference(run, holder, offset) || !nmr_settle_slot(run, slot)) {
+        !nmr_settle_slot(run, slot) || !holds_reference(run, holder, offset)) {
         return;
     }
     const uint64_t bits = nmr_memory_load(run->memory, slot, NMR_WORD);
     const uint64_t address = nmr_strip_colour(bits);
-    const bool refers = bits == 0 ? holder->initial != NULL
+    const bool fresh = holder->initial == NULL && holder->id > run->evacuation.older_objects;
+    const bool refers = bits == 0 ? !fresh
                                   : address == 0 || nmr_heap_object_at(&run->heap, address) != NULL;
     if (refers) {
         nmr_memory_store(run->memory, slot, NMR_WORD,

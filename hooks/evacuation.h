@@ -14,6 +14,7 @@
 typedef struct nmr_evacuation {
     bool active;     /* some slot may be stale */
     uint64_t calls;  /* so far, of those at which a collector could have begun a new cycle */
+    size_t older_objects; /* those that were there at the latest safepoint */
     nmr_map settled; /* by slot: the window in which it was last loaded or stored, plus one */
 } nmr_evacuation;
 

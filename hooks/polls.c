@@ -36,6 +36,7 @@ bool nmr_pass_safepoint(nmr_run *run) {
  * there is nothing to deoptimise.
  */
 bool nmr_on_poll(nmr_run *run) {
+    run->evacuation.older_objects = run->heap.objects.count;
     const nmr_site *site = run->site;
     const bool at_return = site->poll_at_return;
     run->loop_polls += !at_return;

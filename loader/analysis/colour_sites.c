@@ -267,7 +267,8 @@ static void mark_site(nmr_analysis *analysis, nmr_site *site) {
     } else if (good != 0 &&
                immediate(site, ZYDIS_MNEMONIC_MOV, NMR_OPERAND_MEMORY, NMR_WORD) == good) {
         const nmr_site *test = before(analysis, site);
-        const bool tested = test != NULL && test->colouring == NMR_COLOURING_TESTS_SLOT;
+        const bool tested = (test != NULL && test->colouring == NMR_COLOURING_TESTS_SLOT) ||
+                            is(beside(analysis, site, -1), ZYDIS_MNEMONIC_NOP);
         site->colouring = tested || noted(site) ? NMR_COLOURING_NULL : NMR_COLOURING_NONE;
     }
 }

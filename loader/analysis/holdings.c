@@ -79,6 +79,8 @@ static void mark_by_colouring(nmr_analysis *analysis, const nmr_site *site) {
     if (site->stub != NULL && site->stub->kind == NMR_STUB_COLOURED_LOAD) {
         mark(analysis, site->arguments[0], NMR_HOLDS_REFERENCE);
         mark(analysis, site->result, NMR_HOLDS_REFERENCE);
+    } else if (analysis->colours.present && site->instruction.locked) {
+        mark(analysis, site->loaded, nmr_holds_of(analysis, site->stored) & NMR_HOLDS_REFERENCE);
     } else if (site->colouring == NMR_COLOURING_NULL) {
         mark(analysis, site->stored, NMR_HOLDS_REFERENCE);
     } else if (site->colouring != NMR_COLOURING_NONE &&

@@ -193,6 +193,7 @@ static void a_store_that_is_not_recorded_or_not_coloured_is_proved(void **state)
         {"store", {"{@16={}}", "{}"}, full, .cut = store_leaf, .finding = missing},
         {"store", {"{@16={}}", "{}"}, .cut = colouring, .finding = "lacks the good colour"},
         {"swap", {"{@16=null}", "null", "{}"}, marking, .cut = store_barrier, .finding = "exchanged"},
+        {"swap", {"{}", "null", "{}"}, marking, .cut = store_barrier, .finding = "exchanged"},
     };
     (void)state;
     try_all(trials, NMR_COUNT(trials));
