@@ -280,6 +280,9 @@ bool nmr_string_from_object(const nmr_heap *heap, nmr_arena *arena, const nmr_ob
 
 uint32_t nmr_heap_choose(nmr_heap *heap, const char *what, uint32_t count);
 
+/* Counts an element of a primitive array among the choices, so that a search can force it. */
+void nmr_heap_offer_element(nmr_heap *heap, const nmr_object *array, uint64_t index, uint64_t bits);
+
 /* Lists an invention, unless one of this name is listed. */
 void nmr_heap_note_invention(nmr_heap *heap, const char *what, const char *value);
 

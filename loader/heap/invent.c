@@ -72,19 +72,22 @@ static void offer(options *list, int64_t value) {
     }
 }
 
+static int64_t forced_number(const nmr_heap *heap, uint64_t key, int64_t otherwise) {
+    for (size_t i = 0; heap->forced != NULL && i < heap->forced->count; i++) {
+        if (heap->forced->items[i].key == key && heap->forced->items[i].numeric) {
+            otherwise = heap->forced->items[i].number;
+        }
+    }
+    return otherwise;
+}
+
 /* A search may force any number in a range, where the list holds only the likely ones. */
 static int64_t choose_number(nmr_heap *heap, const char *what, const options *list, int64_t least,
                              int64_t most) {
     const size_t made = heap->made.count;
-    int64_t number = list->values[nmr_heap_choose(heap, what, list->count)];
-    const uint64_t key = what != NULL ? key_of(what) : 0;
-    for (size_t i = 0; heap->forced != NULL && i < heap->forced->count; i++) {
-        const nmr_choice *forced = &heap->forced->items[i];
-        if (forced->key == key && forced->numeric && forced->number >= least &&
-            forced->number <= most) {
-            number = forced->number;
-        }
-    }
+    const int64_t picked = list->values[nmr_heap_choose(heap, what, list->count)];
+    int64_t number = what != NULL ? forced_number(heap, key_of(what), picked) : picked;
+    number = number >= least && number <= most ? number : picked;
     if (heap->made.count > made) {
         heap->made.items[made].numeric = true;
         heap->made.items[made].number = number;
@@ -162,6 +165,7 @@ static void invent_array(nmr_heap *heap, nmr_value *array, const nmr_shape *shap
         }
     }
     const char *choice = nmr_arena_format(heap->arena, "%s.length", what);
+    const uint64_t key = key_of(what);
     array->kind = NMR_VALUE_ARRAY;
     array->class_name = array_class(heap, shape);
     array->type = nmr_element_type(heap->arena, array->class_name).type;
@@ -171,9 +175,21 @@ static void invent_array(nmr_heap *heap, nmr_value *array, const nmr_shape *shap
         if (array->type == NMR_TYPE_REFERENCE) {
             element.value = NMR_NEW(heap->arena, nmr_value);
         } else {
-            element.bits = bits_of_number(array->type, (int64_t)(i % ELEMENT_CYCLE) + 1);
+            element.bits = bits_of_number(array->type, forced_number(heap, nmr_mix(key + i), (int64_t)(i % ELEMENT_CYCLE) + 1));
         }
         NMR_PUSH(heap->arena, array->elements, element);
+    }
+}
+
+void nmr_heap_offer_element(nmr_heap *heap, const nmr_object *array, uint64_t index, uint64_t bits) {
+    const uint64_t key = nmr_mix(key_of(nmr_path_text(heap->arena, array->path)) + index);
+    if (nmr_map_get(&heap->invented_keys, key) == 0) {
+        nmr_map_put(heap->arena, &heap->invented_keys, key, 1);
+        NMR_PUSH(heap->arena, heap->made,
+                 (nmr_choice){.key = key,
+                              .count = 1,
+                              .numeric = true,
+                              .number = (int64_t)nmr_type_extend(array->element_type, bits)});
     }
 }
 

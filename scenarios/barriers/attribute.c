@@ -61,6 +61,9 @@ static bool refers_to(const attribution *a, uint64_t bits, const nmr_object *obj
 /* What some bits are to the access; or NULL. */
 static const char *name_of(const attribution *a, uint64_t bits) {
     const nmr_recorder *recorder = a->recorder;
+    if (nmr_decode_reference(a->run->image, bits, NMR_WORD) == 0) {
+        return "null";
+    }
     if (refers_to(a, bits, recorder->previous)) {
         return recorder->access->store ? "old value" : "value";
     }
@@ -231,9 +234,7 @@ static const char *describe_write(const attribution *a, const nmr_note *note, bo
     }
     if (own && access->space == NMR_SPACE_QUEUE) {
         const char *name = name_of(a, access->bits);
-        const bool null = nmr_decode_reference(a->run->image, access->bits, NMR_WORD) == 0;
-        return nmr_arena_format(arena, "%s pushed",
-                                name != NULL ? name : null ? "null" : "something else");
+        return nmr_arena_format(arena, "%s pushed", name != NULL ? name : "something else");
     }
     return own && access->address == a->recorder->slot ? "slot healed" : NULL;
 }

@@ -54,7 +54,13 @@ static void take_caveats(nmr_arena *arena, nmr_caveats *all, const nmr_caveat *c
 bool nmr_driver_take_findings(nmr_driver *driver, const nmr_result *result) {
     nmr_owned_report *owned = driver->owned;
     bool taken = false;
-    take_caveats(&owned->arena, &owned->unchecked, result->unchecked, result->unchecked_count);
+    /* What a run cannot check only because no object moves, another one does. */
+    for (size_t i = 0; i < result->unchecked_count; i++) {
+        if (result->unchecked[i].rule != NMR_RULE_BARRIER || !driver->survey.heals_loads ||
+            result->reproducer.state.evacuating) {
+            take_caveats(&owned->arena, &owned->unchecked, &result->unchecked[i], 1);
+        }
+    }
     take_caveats(&owned->arena, &owned->trusted, result->trusted, result->trusted_count);
     for (size_t i = 0; i < result->finding_count; i++) {
         const nmr_barrier_finding found = {result->findings[i], &result->reproducer};

@@ -5,6 +5,7 @@
 #include "scenarios/rules/barrier.h"
 
 enum {
+    LONGEST_RETRY = 160, /* bytes */
     SATB_CONDITIONS =
         NMR_CONDITION_MARKING | NMR_CONDITION_PREVIOUS_NULL | NMR_CONDITION_SATB_QUEUE,
 };
@@ -16,6 +17,19 @@ static uint32_t conditions_of(const nmr_collector_model *model, bool store) {
         conditions |= part == NULL ? 0 : store ? part->store_conditions : part->load_conditions;
     }
     return conditions;
+}
+
+/* Shenandoah repeats an exchange that failed only because the slot held an old copy. */
+static bool retries_exchange(const nmr_survey *survey, const nmr_site *site) {
+    bool retries = false;
+    for (size_t i = 0; site->instruction.locked && i < survey->accesses.count; i++) {
+        const nmr_site *first = survey->accesses.items[i].site;
+        retries |= first->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG &&
+                   first->base == site->base && first->memory->value == site->memory->value &&
+                   site->offset - first->offset < LONGEST_RETRY &&
+                   nmr_block_dominates(survey->analysis, first->block, site->block);
+    }
+    return retries;
 }
 
 static bool belongs_to_barrier(const nmr_survey *survey, const nmr_site *site, bool store) {
@@ -64,12 +78,14 @@ void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *aren
     *survey = (nmr_survey){
         .analysis = analysis,
         .positions = NMR_NEW_ARRAY(arena, uint32_t, analysis->sites.count),
+        .heals_loads = conditions_of(model, false) != 0,
         .spans = nmr_find_spans(image, arena),
     };
     for (size_t i = 0; !arena->failed && i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
         const bool store = references[i].stores;
-        if (!(store || references[i].loads) || belongs_to_barrier(survey, site, store)) {
+        if (!(store || references[i].loads) || belongs_to_barrier(survey, site, store) ||
+ (image->profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH && retries_exchange(survey, site))) {
             continue;
         }
         uint32_t conditions = store ? of_stores : conditions_of(model, false);

@@ -16,6 +16,7 @@ typedef struct nmr_survey {
     const nmr_analysis *analysis;
     NMR_ARRAY(nmr_surveyed_access) accesses; /* by offset */
     uint32_t *positions;                     /* by site: that among the accesses, plus one */
+    bool heals_loads;                        /* the collector has a load barrier */
     const nmr_span_mark *spans;              /* by block */
 } nmr_survey;
 

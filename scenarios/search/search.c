@@ -7,6 +7,7 @@
 
 enum {
     VISITS_NOTED = 2, /* of a block in one run: a loop's later trips repeat its second */
+    ELEMENTS_NOTED = 32,
     MATCHES_TRIED = 3,
 };
 
@@ -26,7 +27,7 @@ static const struct effort {
 typedef struct decision {
     uint32_t block;
     size_t choices; /* made by then */
-    uint32_t size;  /* of the operands of the block's last compare; 0 with none */
+    uint32_t size;  /* of the operands of the latest compare; 0 with none */
     uint64_t operands[2];
 } decision;
 
@@ -59,6 +60,7 @@ typedef struct search {
 
     decision_list decisions; /* of the run in progress */
     decision current;
+    size_t elements_read;
     bool novel;
 } search;
 
@@ -83,8 +85,25 @@ static void leave_block(search *s, const nmr_run *run, bool ended) {
     }
 }
 
+/* An array has too many elements to vary them all, so only those that the code reads count. */
+static void offer_element(search *s, nmr_run *run, const nmr_access_event *read) {
+    const nmr_object *array =
+        read->space == NMR_SPACE_HEAP ? run->heap.objects.items[read->object - 1] : NULL;
+    if (array != NULL && array->kind == NMR_OBJECT_ARRAY && array->initial != NULL &&
+        array->element_type != NMR_TYPE_REFERENCE && !nmr_type_is_floating(array->element_type) &&
+        read->size == array->element_size && read->offset >= array->data_offset &&
+        s->elements_read++ < ELEMENTS_NOTED) {
+        const uint64_t index = (uint64_t)(read->offset - array->data_offset) / read->size;
+        nmr_heap_offer_element(&run->heap, array, index, read->bits);
+    }
+}
+
 static bool watch(void *context, nmr_run *run, const nmr_event *event, nmr_error *error) {
     search *s = context;
+    if (event->kind == NMR_EVENT_LOAD) {
+        offer_element(s, run, &event->as.access);
+        return true;
+    }
     if (event->kind == NMR_EVENT_COMPARE) {
         s->current.size = event->as.compare.size;
         s->current.operands[0] = event->as.compare.left;
@@ -98,7 +117,7 @@ static bool watch(void *context, nmr_run *run, const nmr_event *event, nmr_error
         s->covered[block] = s->novel = true;
     }
     leave_block(s, run, false);
-    s->current = (decision){.block = block};
+    s->current.block = block; /* the compare stays, since a branch may test an earlier block's */
     return !s->arena->failed || nmr_fail_memory(error);
 }
 
@@ -165,13 +184,15 @@ static void note_dead_end(search *s, const char *why) {
 static void try_attempt(search *s, const nmr_attempt *attempt) {
     const nmr_search_request *request = s->request;
     const nmr_observer observers[] = {
-        {.events = NMR_EVENT_BIT(NMR_EVENT_BLOCK) | NMR_EVENT_BIT(NMR_EVENT_COMPARE),
+        {.events = NMR_EVENT_BIT(NMR_EVENT_BLOCK) | NMR_EVENT_BIT(NMR_EVENT_COMPARE) |
+ NMR_EVENT_BIT(NMR_EVENT_LOAD),
          .notify = watch,
          .context = s},
         request->observer != NULL ? *request->observer : (nmr_observer){0},
     };
     s->decisions.count = 0;
     s->current = (decision){.block = NMR_NONE};
+    s->elements_read = 0;
     s->novel = false;
     s->summary->runs++;
     nmr_run run;
@@ -268,7 +289,7 @@ static void work_on_decision(search *s, const kept_input *input, const decision 
             }
         }
     }
-    if (at->size != 0 && input->effort < 2) {
+    if (at->size != 0 && input->effort != 2) {
         follow_compare(s, input, at, input->effort == 0);
     }
 }

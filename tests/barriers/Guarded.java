@@ -25,6 +25,12 @@ public class Guarded {
         }
     }
 
+    void byElements(byte[] text, Object item) {
+        if (text[0] == 'L' && text[2] == ';') {
+            first = item;
+        }
+    }
+
     void byCall(Object item) {
         if (count() == 77) {
             first = item;
@@ -48,9 +54,11 @@ public class Guarded {
         Guarded guarded = new Guarded();
         AtomicReference<Object> slot = new AtomicReference<>();
         int[] values = new int[1000];
+        byte[][] texts = {"LA;".getBytes(), "LAB".getBytes(), "ABC".getBytes()};
         for (int i = 0; i < 20_000; i++) {
             guarded.byNumbers(70001 + i % 2, 74243 + i % 3, args);
             guarded.byLength(values, 900 + i % 3 * 50, args);
+            guarded.byElements(texts[i % 3], args);
             guarded.byCall(args);
             guarded.both(args, i % 2 == 0 ? args : null);
             exchange(slot, args, args);

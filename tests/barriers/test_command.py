@@ -96,8 +96,8 @@ class Example(Base):
 class Search(Base):
     DUMP = HERE / "guarded.txt"
 
-    def test_numbers_lengths_and_results_of_calls_are_found(self):
-        for method in ["byNumbers", "byLength", "byCall"]:
+    def test_numbers_lengths_elements_and_results_of_calls_are_found(self):
+        for method in ["byNumbers", "byLength", "byElements", "byCall"]:
             report = self.document(0, "barriers", self.DUMP, "-m", f"Guarded::{method}")
             self.assertEqual([a["reached"] for a in report["accesses"]], [True], method)
 
