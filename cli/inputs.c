@@ -255,8 +255,8 @@ bool nmr_inputs_read(nmr_inputs *inputs, const nmr_invocation *invocation, nmr_e
         inputs->input = *inputs->loaded;
     }
     return read_settings(&inputs->input, invocation, error) &&
-           read_placements(inputs, invocation, error) &&
-           read_literals(inputs, invocation, error) && read_registers(inputs, invocation, error);
+           read_placements(inputs, invocation, error) && read_literals(inputs, invocation, error) &&
+           read_registers(inputs, invocation, error);
 }
 
 void nmr_inputs_free(nmr_inputs *inputs) {

@@ -31,7 +31,8 @@ static void list_cards_of(nmr_run *run, nmr_arena *arena, nmr_object *object, ca
         }
         const int64_t offset = (int64_t)(at - object->address);
         const nmr_path path =
-            header ? object->path : (nmr_path){object, nmr_heap_step(&run->heap, object, offset, NULL)};
+            header ? object->path
+                   : (nmr_path){object, nmr_heap_step(&run->heap, object, offset, NULL)};
         NMR_PUSH(arena, cards->states,
                  (nmr_card_state){nmr_path_text(arena, path), card_text(run, arena, card)});
         if (nmr_map_get(&cards->by_card, card) == 0 && cards->states.count > 0) {

@@ -36,9 +36,10 @@ bool nmr_start_barriers(nmr_run *run) {
     const nmr_runtime_state *state = &run->request.input->state;
     run->barriers.marking = state->marking;
     const bool started = nmr_run_require(
-        run, start_queue(run, NMR_QUEUE_SATB, state->satb_queue_full, state->satb_queue_room) &&
-                 start_queue(run, NMR_QUEUE_CARDS, state->card_queue_full, state->card_queue_room) &&
-                 nmr_heap_take_placements(&run->heap, run->request.input, run->error));
+        run,
+        start_queue(run, NMR_QUEUE_SATB, state->satb_queue_full, state->satb_queue_room) &&
+            start_queue(run, NMR_QUEUE_CARDS, state->card_queue_full, state->card_queue_room) &&
+            nmr_heap_take_placements(&run->heap, run->request.input, run->error));
     nmr_evacuation_start(run);
     return started;
 }

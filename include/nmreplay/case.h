@@ -44,7 +44,7 @@ typedef struct nmr_runtime_state {
     bool card_queue_full;     /* the first dirty card takes the leaf call */
     uint64_t satb_queue_room; /* the entries that fit before it is full; 0 means it is empty */
     uint64_t card_queue_room;
-    nmr_card cards;           /* what every card holds */
+    nmr_card cards; /* what every card holds */
 } nmr_runtime_state;
 
 typedef struct nmr_static {
@@ -65,7 +65,8 @@ typedef enum nmr_action_kind {
     NMR_ACTION_FREE,         /* `target` is a place that holds a native buffer */
     NMR_ACTION_SET_REGISTER, /* `target` is a register such as r9, ecx or xmm0 */
     NMR_ACTION_GC,           /* arms, and every object is moved at the next safepoint */
-    NMR_ACTION_SET_MARKING,  /* to `value`, true or false; only at a poll, which it arms, or a call */
+    NMR_ACTION_SET_MARKING,  /* to `value`, true or false; only at a poll, which it arms, or a call
+                              */
 } nmr_action_kind;
 
 typedef struct nmr_action {

@@ -123,7 +123,7 @@ enum {
     NMR_MAX_OBJECTS = 1 << 21,
     NMR_LARGEST_CARD = 1024,
     NMR_CONSTANT_EXTENT = 32 << 20, /* stands for the size of a constant, which is not known */
-    NMR_OLD_COPY_SIZE = 32, /* in from-space, which has room for each object's header */
+    NMR_OLD_COPY_SIZE = 32,         /* in from-space, which has room for each object's header */
 };
 
 typedef struct nmr_heap {

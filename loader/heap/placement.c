@@ -136,8 +136,9 @@ static bool strip_step(const nmr_heap *heap, nmr_text *text, nmr_path path) {
     const nmr_step step = path.step;
     if (step.kind != NMR_STEP_NAME) {
         return strip_suffix(
-            text, nmr_arena_format(arena, step.kind == NMR_STEP_INDEX ? "[%" PRIu64 "]" : ".@%" PRIu64,
-                                   step.number));
+            text,
+            nmr_arena_format(arena, step.kind == NMR_STEP_INDEX ? "[%" PRIu64 "]" : ".@%" PRIu64,
+                             step.number));
     }
     const size_t length = strlen(step.name);
     if (nmr_text_ends_with(*text, step.name) && text->length > length &&
@@ -224,7 +225,8 @@ static const nmr_object *constant_named(const nmr_heap *heap, const char *name) 
 }
 
 uint64_t nmr_object_end(const nmr_heap *heap, const nmr_object *object) {
-    const bool constant = object->kind == NMR_OBJECT_INSTANCE && object->size == NMR_CONSTANT_EXTENT;
+    const bool constant =
+        object->kind == NMR_OBJECT_INSTANCE && object->size == NMR_CONSTANT_EXTENT;
     return object->address +
            (constant ? heap->image->shapes.largest_field_end + NMR_WORD : object->size);
 }
@@ -237,7 +239,8 @@ static uint64_t first_fit(const nmr_heap *heap, uint64_t start, uint64_t size) {
         for (size_t i = 0; i < constants + heap->placements.count; i++) {
             const nmr_object *other = i < constants ? heap->constants.items[i]
                                                     : heap->placements.items[i - constants].object;
-            if (other != NULL && other->address < start + size && start <= nmr_object_end(heap, other)) {
+            if (other != NULL && other->address < start + size &&
+                start <= nmr_object_end(heap, other)) {
                 start = round_up(nmr_object_end(heap, other) + 1, NMR_LARGEST_CARD);
                 moved = true;
             }
@@ -270,9 +273,9 @@ uint64_t nmr_placement_address(nmr_heap *heap, const nmr_placement *placement,
         return humongous + offset;
     }
     heap->full = true;
-    heap->misplaced =
-        nmr_arena_format(heap->arena, "placement '%s': %s does not fit in a region of %" PRIu64 " KiB",
-                         placement->text, placement->place, region >> 10);
+    heap->misplaced = nmr_arena_format(
+        heap->arena, "placement '%s': %s does not fit in a region of %" PRIu64 " KiB",
+        placement->text, placement->place, region >> 10);
     return 0;
 }
 
@@ -333,9 +336,9 @@ static bool reserve_regions(nmr_heap *heap, nmr_error *error) {
     heap->first_region = round_up(large->next, 2 * region_size(heap));
     const uint64_t end = heap->first_region + count * region_size(heap);
     if (end > large->range.end) {
-        return nmr_fail(error, NMR_ERROR_INPUT,
-                        "the placements need %" PRIu64 " regions, and the heap has no room for them",
-                        count);
+        return nmr_fail(
+            error, NMR_ERROR_INPUT,
+            "the placements need %" PRIu64 " regions, and the heap has no room for them", count);
     }
     large->range.start = large->next = end;
     return true;

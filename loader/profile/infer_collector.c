@@ -166,6 +166,16 @@ static void infer_kind(nmr_profile *profile, const nmr_analysis *analysis, const
     }
 }
 
+static bool writes_card(const nmr_analysis *analysis, const nmr_block *block) {
+    for (uint32_t i = block->first; i <= block->last; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (nmr_site_in_card_table(analysis, site) && site->memory->written) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* JDK 17 and 21 do not name the G1 leaves: each is called when its queue's index is zero. */
 static void name_leaf(const nmr_profile *profile, nmr_analysis *analysis, nmr_site *site) {
     static const struct {
@@ -179,11 +189,16 @@ static void name_leaf(const nmr_profile *profile, nmr_analysis *analysis, nmr_si
         return;
     }
     const nmr_site *guard = nmr_block_guard(analysis, site->block);
+    addends argument = {0};
+    collect(analysis, site->arguments[0], 0, &argument);
     int64_t offset = 0;
-    for (size_t i = 0; guard != NULL && i < NMR_COUNT(LEAVES); i++) {
-        if (nmr_def_from_thread(analysis, guard->operands[0], &offset) &&
-            nmr_profile_knows(profile, LEAVES[i].index) &&
-            offset == profile->value[LEAVES[i].index]) {
+    for (size_t i = 0; i < NMR_COUNT(LEAVES); i++) {
+        const bool guarded = guard != NULL && nmr_profile_knows(profile, LEAVES[i].index) &&
+                             nmr_def_from_thread(analysis, guard->operands[0], &offset) &&
+                             offset == profile->value[LEAVES[i].index];
+        const bool takes_card = LEAVES[i].index == NMR_VM_CARD_INDEX && is_card(&argument) &&
+                                writes_card(analysis, &analysis->blocks.items[site->block]);
+        if (guarded || takes_card) {
             site->callee = LEAVES[i].name;
             site->stub = nmr_stub_find(nmr_text_of(site->callee), NMR_COMPILER_UNKNOWN);
         }
@@ -228,16 +243,6 @@ static void infer_queue_from_leaf(nmr_profile *profile, const nmr_analysis *anal
     }
 }
 
-static bool writes_card(const nmr_analysis *analysis, const nmr_block *block) {
-    for (uint32_t i = block->first; i <= block->last; i++) {
-        const nmr_site *site = &analysis->sites.items[i];
-        if (nmr_site_in_card_table(analysis, site) && site->memory->written) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool steps_index(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_def *stored = nmr_def_of(analysis, site->stored);
     int64_t offset = 0;
@@ -250,18 +255,20 @@ static bool steps_index(const nmr_analysis *analysis, const nmr_site *site) {
 /* Where the leaf has no name either, the index is the thread's word that falls by one entry. */
 static void infer_queue_from_step(nmr_profile *profile, const nmr_analysis *analysis,
                                   const nmr_site *site) {
-    const nmr_site *guard = steps_index(analysis, site) ? nmr_block_guard(analysis, site->block) : NULL;
+    const nmr_site *guard =
+        steps_index(analysis, site) ? nmr_block_guard(analysis, site->block) : NULL;
     if (guard == NULL) {
         return;
     }
     const nmr_block *test = &analysis->blocks.items[guard->block];
     const nmr_site *load = nmr_def_load(analysis, nmr_root_of(analysis, site->stored));
     const int64_t index = site->address.offset;
-    const bool cards = writes_card(analysis, test) ||
-                       (nmr_profile_knows(profile, NMR_VM_SATB_INDEX) &&
-                        profile->value[NMR_VM_SATB_INDEX] != index);
+    const bool cards =
+        writes_card(analysis, test) || (nmr_profile_knows(profile, NMR_VM_SATB_INDEX) &&
+                                        profile->value[NMR_VM_SATB_INDEX] != index);
     const nmr_vm_key buffer_key = cards ? NMR_VM_CARD_BUFFER : NMR_VM_SATB_BUFFER;
-    if (nmr_profile_knows(profile, NMR_VM_CARD_INDEX) && profile->value[NMR_VM_CARD_INDEX] == index) {
+    if (nmr_profile_knows(profile, NMR_VM_CARD_INDEX) &&
+        profile->value[NMR_VM_CARD_INDEX] == index) {
         return;
     }
     nmr_infer_at(profile, cards ? NMR_VM_CARD_INDEX : NMR_VM_SATB_INDEX, index, site);

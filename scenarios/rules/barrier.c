@@ -56,6 +56,16 @@ static void choose_models(const nmr_image *image, barrier_tables *tables) {
     }
 }
 
+/* Code with no such instruction runs unobserved, and so at full speed. */
+static bool concerns_collector(const nmr_image *image, const nmr_site *site,
+                               const nmr_reference_site *known) {
+    const nmr_collector_model *model = nmr_collector_of(&image->profile);
+    return known->possible &&
+           (site->memory->written || model == NULL || model->load_conditions != 0 ||
+            (known->escapes &&
+             site->address.offset == nmr_referent_offset(image, site->memory->size)));
+}
+
 static void plan(const nmr_image *image, nmr_arena *arena, nmr_rule_plan *planned) {
     const nmr_analysis *analysis = image->analysis;
     barrier_tables *tables = NMR_NEW(arena, barrier_tables);
@@ -70,7 +80,7 @@ static void plan(const nmr_image *image, nmr_arena *arena, nmr_rule_plan *planne
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
         steps[site->offset] = is_fence(site);
-        relevant |= sites[i].possible;
+        relevant |= concerns_collector(image, site, &sites[i]);
     }
     uint32_t events = 0;
     for (size_t i = 0; i < tables->model_count; i++) {
@@ -115,7 +125,8 @@ static void notify(void *context, nmr_run *run, const nmr_event *event) {
     for (size_t i = 0; i < count; i++) {
         const bool owes = accesses[i].store && !accesses[i].fresh;
         state->owes |= owes;
-        if (tables->obstacle != NULL && (owes || nmr_profile_knows(&run->image->profile, NMR_VM_GC))) {
+        if (tables->obstacle != NULL &&
+            (owes || nmr_profile_knows(&run->image->profile, NMR_VM_GC))) {
             nmr_run_unchecked(run, NMR_RULE_BARRIER, tables->obstacle);
         }
     }

@@ -1,4 +1,5 @@
-/* Finds the loads and stores of references: in the code of an nmethod, and in the events of a run. */
+/* Finds the loads and stores of references: in the code of an nmethod, and in the events of a run.
+ */
 #ifndef NMR_SCENARIOS_RULES_BARRIER_H
 #define NMR_SCENARIOS_RULES_BARRIER_H
 
@@ -6,7 +7,7 @@
 
 /* What the code alone shows about an instruction. */
 typedef struct nmr_reference_site {
-    bool loads;     /* a reference from the heap; a barrier's own read of the old value counts */
+    bool loads; /* a reference from the heap; a barrier's own read of the old value counts */
     bool stores;
     bool certain;   /* else only values of the same shape are references */
     bool possible;  /* nothing shows that it is not to a reference, so a run may */

@@ -1,4 +1,5 @@
-/* Turns the loads and stores of a run into reference accesses, and finds the ends of its windows. */
+/* Turns the loads and stores of a run into reference accesses, and finds the ends of its windows.
+ */
 #include <string.h>
 
 #include "scenarios/rules/barrier.h"
@@ -49,7 +50,9 @@ static uint32_t recorded_size(const nmr_object *holder, int64_t offset) {
 static bool may_be_fresh(const nmr_run *run, const nmr_reference_access *access) {
     const nmr_path *path = &access->holder->path;
     const nmr_def *root = nmr_def_of(run->analysis, access->site->address.root);
-    return path->parent == NULL && nmr_text_starts_with(nmr_text_of(path->step.name), "call") &&
+    nmr_text name = nmr_text_of(path->parent == NULL ? path->step.name : "");
+    uint64_t nth = 0;
+    return nmr_text_take(&name, "call") && nmr_text_take_digits(&name, 10, &nth) &&
            (root->op != NMR_DEF_RESULT || !run->analysis->sites.items[root->site].java_call);
 }
 
@@ -73,7 +76,8 @@ static bool read_slot(nmr_access_tracker *tracker, nmr_run *run, uint32_t at,
                       nmr_reference_access *access) {
     const nmr_reference_site *known = &tracker->sites[run->site - run->analysis->sites.items];
     const nmr_heap *heap = &run->heap;
-    access->bits = access->previous_bits = nmr_memory_load(run->memory, access->address, access->size);
+    access->bits = access->previous_bits =
+        nmr_memory_load(run->memory, access->address, access->size);
     access->value_address = nmr_decode_reference(run->image, access->bits, access->size);
     access->value = nmr_heap_referent(heap, NMR_TYPE_REFERENCE, access->bits, access->size);
     access->previous = access->value;
@@ -91,7 +95,8 @@ static bool read_slot(nmr_access_tracker *tracker, nmr_run *run, uint32_t at,
     access->doubt = doubt_of(run, known, access);
     const bool failed_exchange = access->store && access->bits == access->previous_bits &&
                                  run->site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG;
-    return !failed_exchange && (known->certain || access->value != NULL || access->value_address == 0);
+    return !failed_exchange &&
+           (known->certain || access->value != NULL || access->value_address == 0);
 }
 
 /* A value that is only copied has no type in the code, but the slot that it came from has. */
@@ -140,9 +145,10 @@ size_t nmr_track_accesses(nmr_access_tracker *tracker, nmr_run *run, const nmr_e
             .size = size,
             .store = store,
             .atomic = run->site->instruction.locked,
-            .element = holder->kind == NMR_OBJECT_ARRAY ||
-                       (holder->shape != NULL && holder->shape->array && holder->klass != NULL &&
-                        nmr_element_type(&run->text, holder->klass->name).type == NMR_TYPE_REFERENCE),
+            .element =
+                holder->kind == NMR_OBJECT_ARRAY ||
+                (holder->shape != NULL && holder->shape->array && holder->klass != NULL &&
+                 nmr_element_type(&run->text, holder->klass->name).type == NMR_TYPE_REFERENCE),
             .fresh = holder->initial == NULL && holder->id > tracker->older_objects,
             .address = whole->address + at,
             .holder_address = whole->address - (uint64_t)whole->offset,

@@ -23,7 +23,8 @@ static uint32_t moved_holds(const nmr_analysis *analysis, const nmr_site *site) 
     uint32_t holds = nmr_holds_of(analysis, site->loaded) | nmr_holds_of(analysis, site->stored) |
                      (constant_object ? NMR_HOLDS_REFERENCE : 0);
     if (site->instruction.locked) {
-        holds |= nmr_holds_of(analysis, site->operands[0]) | nmr_holds_of(analysis, site->operands[1]);
+        holds |=
+            nmr_holds_of(analysis, site->operands[0]) | nmr_holds_of(analysis, site->operands[1]);
     }
     return holds;
 }
@@ -43,7 +44,8 @@ static bool has_reference_size(const nmr_image *image, const nmr_site *site) {
 
 /* Every element of an array counts as one slot. */
 static uint64_t slot_key(const nmr_site *site) {
-    return nmr_mix(site->address.root) + (site->address.variable ? 0 : (uint64_t)site->address.offset);
+    return nmr_mix(site->address.root) +
+           (site->address.variable ? 0 : (uint64_t)site->address.offset);
 }
 
 static nmr_type declared_element(const nmr_image *image, nmr_arena *arena, const nmr_site *site) {
@@ -70,7 +72,8 @@ static bool *find_escapes(const nmr_analysis *analysis, nmr_arena *arena) {
                              analysis->signature->result.type == NMR_TYPE_REFERENCE;
         escapes[nmr_root_of(analysis, site->stored)] = true;
         escapes[site->memory != NULL ? site->address.root : 0] = true;
-        escapes[returns || site->virtual_call ? nmr_root_of(analysis, site->arguments[0]) : 0] = true;
+        escapes[returns || site->virtual_call ? nmr_root_of(analysis, site->arguments[0]) : 0] =
+            true;
     }
     for (bool changed = escapes != NULL; changed;) {
         changed = false;
@@ -101,7 +104,8 @@ static bool mentions_clear(const nmr_image *image, nmr_arena *arena) {
     for (size_t i = 0; !found && i < image->analysis->sites.count; i++) {
         const nmr_site *site = &image->analysis->sites.items[i];
         const nmr_scope *scope = site->memory != NULL ? nmr_site_scope(image, site) : seen;
-        const nmr_frames frames = scope != seen ? nmr_site_frames(image, arena, site) : (nmr_frames){0};
+        const nmr_frames frames =
+            scope != seen ? nmr_site_frames(image, arena, site) : (nmr_frames){0};
         found = frames.count > 0 && is_clear(frames.items[0].method);
         seen = scope;
     }

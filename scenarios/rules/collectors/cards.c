@@ -1,4 +1,5 @@
-/* Keeps the stores of a window, and the order of the fences, reads and writes that concern cards. */
+/* Keeps the stores of a window, and the order of the fences, reads and writes that concern cards.
+ */
 #include "scenarios/rules/collectors/cards.h"
 
 static void note_read(nmr_card_history *history, nmr_run *run, uint64_t card) {
@@ -75,14 +76,16 @@ static void judge_store(nmr_card_history *history, nmr_run *run, nmr_card_store 
     }
     if (problem != NULL) {
         access->doubt = access->doubt != NULL ? access->doubt : history->doubt;
-        nmr_report_barrier(run, access, "after %s, its card %s", nmr_store_name(run, access), problem);
+        nmr_report_barrier(run, access, "after %s, its card %s", nmr_store_name(run, access),
+                           problem);
     }
 }
 
 void nmr_cards_judge(nmr_card_history *history, nmr_run *run, nmr_card_judge *judge) {
     static const nmr_vm_key LEARNT[] = {NMR_VM_CARD_BASE, NMR_VM_CARD_SHIFT, NMR_VM_REGION_SHIFT,
                                         NMR_VM_YOUNG_CARD};
-    for (size_t i = 0; !history->trusts && history->stores.count > 0 && i < NMR_COUNT(LEARNT); i++) {
+    for (size_t i = 0; !history->trusts && history->stores.count > 0 && i < NMR_COUNT(LEARNT);
+         i++) {
         nmr_trust_setting(run, LEARNT[i]);
     }
     history->trusts |= history->stores.count > 0;

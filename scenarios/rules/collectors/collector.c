@@ -41,7 +41,7 @@ const char *nmr_slot_name(nmr_run *run, const nmr_reference_access *access) {
 }
 
 const char *nmr_store_name(nmr_run *run, const nmr_reference_access *access) {
-    const char *value = access->value != NULL      ? nmr_path_text(run->arena, access->value->path)
+    const char *value = access->value != NULL ? nmr_path_text(run->arena, access->value->path)
                         : access->value_address == 0 ? "null"
                                                      : "a reference";
     const char *slot = nmr_slot_name(run, access);

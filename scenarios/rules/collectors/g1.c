@@ -32,7 +32,8 @@ static bool has_wrong_young_card(const nmr_run *run, const nmr_site *site) {
 static void begin(void *context, nmr_run *run) {
     g1_state *state = context;
     const nmr_profile *profile = &run->image->profile;
-    const bool pins = is_pinned(profile, NMR_VM_REGION_SHIFT) || is_pinned(profile, NMR_VM_YOUNG_CARD);
+    const bool pins =
+        is_pinned(profile, NMR_VM_REGION_SHIFT) || is_pinned(profile, NMR_VM_YOUNG_CARD);
     for (size_t i = 0; pins && i < run->analysis->sites.count; i++) {
         const nmr_site *site = &run->analysis->sites.items[i];
         if (has_wide_regions(run, site) || has_wrong_young_card(run, site)) {
@@ -114,7 +115,8 @@ static void end_window(void *context, nmr_run *run) {
     g1_state *state = context;
     const size_t length = nmr_queue_length(run, NMR_QUEUE_CARDS);
     for (; state->seen < length; state->seen++) {
-        nmr_map_put(run->arena, &state->queued, nmr_queue_entry(run, NMR_QUEUE_CARDS, state->seen), 1);
+        nmr_map_put(run->arena, &state->queued, nmr_queue_entry(run, NMR_QUEUE_CARDS, state->seen),
+                    1);
     }
     check_filters(state, run);
     doubt_collector(&state->history, run);

@@ -90,7 +90,8 @@ static void end_window(void *context, nmr_run *run) {
     const size_t length = nmr_queue_length(run, NMR_QUEUE_SATB);
     for (; state->seen < length; state->seen++) {
         const uint64_t entry = nmr_queue_entry(run, NMR_QUEUE_SATB, state->seen);
-        const nmr_object *object = nmr_heap_referent(&run->heap, NMR_TYPE_REFERENCE, entry, NMR_WORD);
+        const nmr_object *object =
+            nmr_heap_referent(&run->heap, NMR_TYPE_REFERENCE, entry, NMR_WORD);
         if (object != NULL) {
             nmr_map_put(run->arena, &state->logged, object->id, state->window);
         } else if (*instead == '\0') {
@@ -112,7 +113,8 @@ static void end_window(void *context, nmr_run *run) {
 
 const nmr_collector_model nmr_satb_model = {
     .name = "SATB",
-    .store_conditions = NMR_CONDITION_MARKING | NMR_CONDITION_PREVIOUS_NULL | NMR_CONDITION_SATB_QUEUE,
+    .store_conditions =
+        NMR_CONDITION_MARKING | NMR_CONDITION_PREVIOUS_NULL | NMR_CONDITION_SATB_QUEUE,
     .events = NMR_EVENT_BIT(NMR_EVENT_CALL),
     .state_size = sizeof(satb_state),
     .notify = note_call,
