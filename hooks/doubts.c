@@ -171,13 +171,16 @@ static library_use use_by(const char *method, const nmr_object *object) {
     return USE_NONE;
 }
 
+static bool accesses_array(const nmr_scope *scope) {
+    const nmr_text bytecode = nmr_text_of(scope->bytecode != NULL ? scope->bytecode : "");
+    const nmr_text untyped = nmr_text_tail(bytecode, 1);
+    return nmr_text_equals(untyped, "aload") || nmr_text_equals(untyped, "astore");
+}
+
 /* Only a note that ends with the very instruction is sure to be about it. */
 static bool is_noted_as_array_access(const nmr_nmethod *nmethod, const nmr_site *site) {
     const nmr_scope *scope = nmr_scope_at(nmethod, nmr_site_end(site));
-    const nmr_text bytecode = nmr_text_of(scope && scope->bytecode ? scope->bytecode : "");
-    return scope != NULL && scope->latest_offset == scope->offset &&
-           nmr_text_matches(bytecode, site->memory->written ? "*astore" : "*aload") &&
-           bytecode.length > strlen(site->memory->written ? "astore" : "aload");
+    return scope != NULL && scope->latest_offset == scope->offset && accesses_array(scope);
 }
 
 /* Java's own accesses add the size of the header. Unsafe has it in the offset that it is given. */
@@ -187,13 +190,48 @@ static bool has_raw_offset(const nmr_run *run, const nmr_site *site) {
            (site->index == 0 || nmr_def_of(run->analysis, site->index)->origin.shift == 0);
 }
 
+static bool compares_length(const nmr_run *run, const nmr_site *site, const nmr_object *array) {
+    const nmr_analysis *analysis = run->analysis;
+    for (size_t i = 0; nmr_site_compares(site) && i < NMR_COUNT(site->operands); i++) {
+        const nmr_site *load = nmr_def_load(analysis, nmr_def_strip(analysis, site->operands[i]));
+        if (load != NULL && !load->address.variable &&
+            load->address.offset == run->image->layout.first_field &&
+            nmr_shape_of(&run->image->shapes, analysis, load->address.root) == array->shape) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * With a constant base offset, Unsafe looks just like Java, and may leave no note. But even code
+ * that has lost a range check shows a trace of one: it compares the length, or names the bytecode.
+ */
+static bool shows_no_check(const nmr_run *run, const nmr_object *object) {
+    const nmr_nmethod *nmethod = run->image->nmethod;
+    if (object == NULL || object->initial == NULL || nmethod->scopes.count == 0) {
+        return false;
+    }
+    for (size_t i = 0; i < run->analysis->sites.count; i++) {
+        if (compares_length(run, &run->analysis->sites.items[i], object)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < nmethod->scopes.count; i++) {
+        if (accesses_array(&nmethod->scopes.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Most loads have no note, so any method that was inlined could be the one that makes it. */
 static library_use use_of(const nmr_run *run, const nmr_site *site, const nmr_object *object) {
     const nmr_nmethod *nmethod = run->image->nmethod;
     if (site->memory != NULL && is_noted_as_array_access(nmethod, site)) {
         return USE_NONE;
     }
-    if (use_by(nmethod->info.method, object) != USE_NONE ||
+    if (use_by(nmethod->info.method, object) != USE_NONE || shows_no_check(run, object) ||
         (site->memory != NULL && has_raw_offset(run, site))) {
         return USE_RAW;
     }

@@ -103,16 +103,19 @@ typedef struct probe {
     nmr_choices made;
 } probe;
 
+static bool avoids_traps(const nmr_ending *ending) {
+    return ending->outcome == NMR_OUTCOME_TRAP
+               ? ending->trap.requested
+               : ending->outcome != NMR_OUTCOME_THROW && ending->outcome != NMR_OUTCOME_FAULT;
+}
+
 static probe try_choices(nmr_replay *replay, nmr_arena *arena, nmr_run_request request) {
     nmr_error ignored;
     nmr_run run;
     probe tried = {0};
     if (nmr_run_execute(&run, replay, &request, &ignored)) {
-        const nmr_outcome outcome = run.ending.outcome;
-        tried.avoids_traps = outcome == NMR_OUTCOME_TRAP
-                                 ? run.ending.trap.requested
-                                 : outcome != NMR_OUTCOME_THROW && outcome != NMR_OUTCOME_FAULT;
-        tried.unfinished = outcome == NMR_OUTCOME_LIMIT;
+        tried.avoids_traps = avoids_traps(&run.ending);
+        tried.unfinished = run.ending.outcome == NMR_OUTCOME_LIMIT;
         tried.blocks = run.blocks.count;
         tried.made.items =
             nmr_arena_copy(arena, run.heap.made.items, run.heap.made.count, sizeof(nmr_choice));
@@ -165,6 +168,33 @@ static void choose_inventions(nmr_replay *replay, nmr_arena *arena, const nmr_ru
     }
 }
 
+static bool can_restart(const nmr_run_request *request) {
+    for (size_t i = 0; i < request->observer_count; i++) {
+        if (!request->observers[i].restartable) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Where a run may be thrown away, the first is the real one unless its inventions led to a trap. */
+static bool execute(nmr_run *run, nmr_replay *replay, nmr_arena *arena, nmr_run_request request,
+                    nmr_error *error) {
+    nmr_choices *forced = NMR_NEW(arena, nmr_choices);
+    request.choices = forced;
+    if (forced != NULL && !request.input->settled) {
+        if (can_restart(&request)) {
+            if (nmr_run_execute(run, replay, &request, error) &&
+                (run->heap.made.count == 0 || avoids_traps(&run->ending))) {
+                return true;
+            }
+            nmr_run_release(run);
+        }
+        choose_inventions(replay, arena, &request, forced);
+    }
+    return nmr_run_execute(run, replay, &request, error);
+}
+
 bool nmr_replay_can_run(const nmr_replay *replay, nmr_error *error) {
     const nmr_nmethod_info *info = &replay->image.nmethod->info;
     if (info->damaged) {
@@ -189,22 +219,17 @@ nmr_result *nmr_replay_run(nmr_replay *replay, const nmr_case *input, const nmr_
         return NULL;
     }
     nmr_arena arena = {0};
-    nmr_choices forced = {0};
     const nmr_run_request request = {
         .input = input,
         .observers = observers,
         .observer_count = observer_count,
-        .choices = &forced,
         .budget =
             input->max_instructions != 0 ? input->max_instructions : NMR_DEFAULT_MAX_INSTRUCTIONS,
     };
     replay->running = true;
-    if (!input->settled) {
-        choose_inventions(runner, &arena, &request, &forced);
-    }
     nmr_run run;
     nmr_result *result = NULL;
-    if (nmr_run_execute(&run, runner, &request, error) &&
+    if (execute(&run, runner, &arena, request, error) &&
         (!arena.failed || nmr_fail_memory(error))) {
         result = nmr_run_result(&run);
     }

@@ -104,6 +104,7 @@ typedef struct nmr_observer {
     /* Each may be NULL. They come before the first instruction, and once the run has ended. */
     bool (*begin)(void *context, nmr_run *run, nmr_error *error);
     bool (*end)(void *context, nmr_run *run, nmr_error *error);
+    bool restartable; /* it changes nothing, and `begin` makes it forget any earlier run */
 } nmr_observer;
 
 /* "block", "step", "load"... and "heap", "native", "stack"... */

@@ -68,7 +68,8 @@ local closed = sum:at_poll(2, nmr.set("this.segment.scope." .. STATE, -1),
   nmr.free("this.segment.min"))
 
 test("checks the scope only once, so it would read freed memory", function()
-  expect(closed:run(checksum(BYTES)), { outcome = "fault", message = nmr.matches("free") })
+  local run = closed:run(checksum(BYTES))
+  expect(run, nmr.finding { rule = "bounds", message = nmr.matches("use after free") })
 end)
 
 test("is safe when the close deoptimises it", function()

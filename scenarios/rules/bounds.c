@@ -75,9 +75,7 @@ static bool may_use_padding(const nmr_run *run, const nmr_object *array, const n
         const bool aligned = access->offset % access->size == 0;
         return wide && ((!vector && aligned) || nmr_may_be_unchecked(run, site, array));
     }
-    const bool allocates = site->instruction.repeated ||
-                           nmr_is_new_object(&run->image->profile, run->analysis, site->address.root);
-    return is_new(array) && (allocates || (wide && !vector) || access->bits == 0);
+    return is_new(array) && (site->instruction.repeated || (wide && !vector) || access->bits == 0);
 }
 
 static void check_array(nmr_run *run, nmr_object *array, const nmr_event *event, bool *judged) {

@@ -90,7 +90,7 @@ nmr_result *nmr_replay_check(nmr_replay *replay, const nmr_case *input, uint32_t
                                                                 .steps = plan->steps,
                                                                 .begin = begin,
                                                                 .notify = notify,
-                                                                .end = end,
+                                                                .end = end, .restartable = true,
                                                                 .context = &attached[rule]});
     }
     nmr_result *result = NULL;

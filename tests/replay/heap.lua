@@ -44,7 +44,8 @@ test("inventions avoid traps, and given values do not", function()
 end)
 
 test("a cycle is walked until the budget ends", function()
-  expect(nested:with { max_instructions = 999 }:run("#1={@12=1, @16=#1}", 1).outcome, "limit")
+  local walk = nested:with { max_instructions = 999, skip_rules = "poll" }
+  expect(walk:run("#1={@12=1, @16=#1}", 1).outcome, "limit")
 end)
 
 test("an object is the same from the TLAB as from the slow stub", function()

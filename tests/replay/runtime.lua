@@ -40,19 +40,21 @@ test("a request that is not negative is for a class that is not loaded", functio
 end)
 
 test("a null access or a division with no entry is a fault, not an exception", function()
-  expect(listing("Exits::unchecked"):run(nmr.null), { outcome = "fault", fault = { address = 12 } })
+  expect(listing("Exits::unchecked"):run(nmr.null),
+    { outcome = "fault", fault = { address = 12 }, findings = nmr.finding("null") })
   expect(listing("Exits::divide"):run(7, 0).outcome, "fault")
   expect(listing("Exits::divide"):run(-0x80000000, -1).outcome, "fault")
   expect(listing("Exits::divide"):run(-7, 2).value, "-3")
 end)
 
 test("the budget ends a run at exactly its last instruction", function()
-  local run = listing("Exits::spin"):with { max_instructions = 12345 }:run()
+  local run = listing("Exits::spin"):with { max_instructions = 12345, rules = false }:run()
   expect(run, { outcome = "limit", instructions = 12345 })
 end)
 
 test("a return with the stack unbalanced is a fault", function()
-  expect(listing("Exits::unbalanced"):run(), { outcome = "fault", message = nmr.matches("rsp") })
+  expect(listing("Exits::unbalanced"):run(),
+    { outcome = "fault", message = nmr.matches("rsp"), findings = nmr.finding("frame") })
 end)
 
 test("what the input lacks is refused by name, and never read as zero", function()
@@ -77,7 +79,8 @@ test("an access through a derived pointer stays tied to its array, however far o
   expect(element:run("int[]{5, 6}", 1).value, "6")
   for _, index in ipairs { -5, 2, 8388608, -1000000000 } do
     local cause = ("int%%[2%%] at index %s "):format(tostring(index):gsub("-", "%%-"))
-    expect(element:run("int[]{5, 6}", index), { outcome = "fault", message = nmr.matches(cause) })
+    expect(element:run("int[]{5, 6}", index),
+      { outcome = "fault", findings = { { rule = "bounds", message = nmr.matches(cause) } } })
   end
 end)
 

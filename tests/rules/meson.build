@@ -21,3 +21,11 @@ test(
 )
 test('oop-map-listings', nmreplay, args: ['test', files('oop_maps.lua')], suite: 'unit')
 unit_tests += {'rules_load_barriers': files('test_load_barriers.c', '../read/reading.c')}
+
+test('rules', nmreplay, args: ['test', meson.current_source_dir() / 'scripts'], suite: 'unit')
+test(
+  'findings',
+  import('python').find_installation(),
+  args: [files('test_findings.py'), nmreplay],
+  suite: 'unit',
+)

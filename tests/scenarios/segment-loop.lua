@@ -162,7 +162,7 @@ end)
 test("so it reads memory that the close has freed", function()
   local run = closed:at_poll(2, nmr.free("this.segment.min")):run(accessor(FOUR_BYTES))
   expect(run, { outcome = "fault", fault = { offset = 0xa8 }, loop_polls = 2 })
-  expect(run.message, nmr.matches("free"))
+  expect(run.findings, { { rule = "bounds", grade = "proved", message = nmr.matches("free") } })
 end)
 
 test("unless the close deoptimises the frame", function()
