@@ -68,7 +68,7 @@ void nmr_run_report(nmr_run *run, nmr_rule rule, const nmr_site *site, const cha
     nmr_findings *findings = &run->findings;
     const uint64_t key = (uint64_t)site->offset * NMR_RULE_COUNT + rule + 1;
     const uint64_t known = nmr_map_get(&findings->by_site, key);
-    doubt = doubt != NULL ? doubt : findings->doubt;
+    doubt = findings->doubt != NULL ? findings->doubt : doubt;
     if (known != 0 && (doubt != NULL || findings->items.items[known - 1].doubt == NULL)) {
         return;
     }
