@@ -85,8 +85,8 @@ void nmr_colours_before_access(nmr_run *run, nmr_object *holder, uint64_t offset
     const uint64_t bits = nmr_memory_load(run->memory, slot, NMR_WORD);
     const uint64_t address = nmr_strip_colour(bits);
     const bool fresh = holder->initial == NULL && holder->id > run->evacuation.older_objects;
-    const bool refers = bits == 0 ? !fresh
-                                  : address == 0 || nmr_heap_object_at(&run->heap, address) != NULL;
+    const bool refers =
+        bits == 0 ? !fresh : address == 0 || nmr_heap_object_at(&run->heap, address) != NULL;
     if (refers) {
         nmr_memory_store(run->memory, slot, NMR_WORD,
                          nmr_add_colour(address, wanted_colour(run, holder, offset, address)));

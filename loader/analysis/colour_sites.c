@@ -7,18 +7,23 @@
 enum {
     LOWEST_SHIFT = 13,
     HIGHEST_SHIFT = 16,
-    PLAIN_GC_DATA_END = 64, /* other collectors have the entry barrier's field, or its like, below */
+    PLAIN_GC_DATA_END = 64, /* in the thread; this entry barrier lies past it */
     MAX_SLOW_PATH = 128,    /* instructions before the call, most of them spills */
     MARK_FIELDS = NMR_COLOUR_BITS & ~NMR_REMEMBERED_BITS,
 };
 
-#define BARRIER(stub_name, stub_kind, count)                                                    \
-    {                                                                                           \
-        {.name = stub_name, .kind = stub_kind, .linkage = NMR_LINKAGE_LEAF, .arguments = count}, \
+#define BARRIER(stub_name, stub_kind, count)                                                       \
+    {                                                                                              \
+        {.name = stub_name, .kind = stub_kind, .linkage = NMR_LINKAGE_LEAF, .arguments = count},   \
             {.name = stub_name, .kind = stub_kind, .linkage = NMR_LINKAGE_C1, .arguments = count}, \
     }
 
-enum { LOAD, WEAK_LOAD, STORE, ATOMIC };
+enum {
+    LOAD,
+    WEAK_LOAD,
+    STORE,
+    ATOMIC
+};
 
 /* As C2 and as C1 call each. */
 static const nmr_stub BARRIERS[][2] = {
@@ -96,7 +101,8 @@ static bool may_be_barrier(const nmr_site *call) {
 
 /* The field of the thread that an instruction loads, or NULL. */
 static const nmr_operand *thread_field(const nmr_site *site) {
-    const nmr_operand *source = is(site, ZYDIS_MNEMONIC_MOV) ? &site->instruction.operands[1] : NULL;
+    const nmr_operand *source =
+        is(site, ZYDIS_MNEMONIC_MOV) ? &site->instruction.operands[1] : NULL;
     return source != NULL && source->kind == NMR_OPERAND_MEMORY &&
                    source->base == NMR_THREAD_REGISTER
                ? source
@@ -105,9 +111,8 @@ static const nmr_operand *thread_field(const nmr_site *site) {
 
 /* It loads the store buffer's address, and the next instruction tests the index there. */
 static bool opens_buffer(const nmr_analysis *analysis, const nmr_site *site) {
-    return thread_field(site) != NULL &&
-           immediate(beside(analysis, site, 1), ZYDIS_MNEMONIC_CMP, NMR_OPERAND_MEMORY, NMR_WORD) ==
-               0;
+    return thread_field(site) != NULL && immediate(beside(analysis, site, 1), ZYDIS_MNEMONIC_CMP,
+                                                   NMR_OPERAND_MEMORY, NMR_WORD) == 0;
 }
 
 /* Java code could hold the same constant, but it would branch on it, and not to a barrier. */

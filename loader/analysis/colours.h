@@ -34,9 +34,9 @@ typedef enum nmr_colouring {
 /* What the code shows. Offsets are 0 where it does not use them. */
 typedef struct nmr_colours {
     bool present;
-    bool unpatched;    /* an immediate is still the compiler's placeholder */
-    uint32_t good;     /* the colour of a store; 0 when the code does not show it */
-    uint32_t evidence; /* the offset of the instruction that shows most */
+    bool unpatched;             /* an immediate is still the compiler's placeholder */
+    uint32_t good;              /* the colour of a store; 0 when the code does not show it */
+    uint32_t evidence;          /* the offset of the instruction that shows most */
     int64_t store_buffer;       /* in the thread */
     int64_t store_buffer_index; /* in the buffer */
     int64_t good_colour;        /* in the thread */

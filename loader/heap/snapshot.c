@@ -107,8 +107,9 @@ static void fill_elements(nmr_snapshot *snapshot, const nmr_object *array, nmr_v
         nmr_value_element element = {.index = (at - data) / array->element_size};
         if (array->open && nmr_heap_defined(heap, at, array->element_size) == 0) {
             element.value = NMR_NEW(snapshot->arena, nmr_value);
-        } else if (bits == 0 || (array->element_type == NMR_TYPE_REFERENCE &&
-                                 nmr_decode_reference(heap->image, bits, array->element_size) == 0)) {
+        } else if (bits == 0 ||
+                   (array->element_type == NMR_TYPE_REFERENCE &&
+                    nmr_decode_reference(heap->image, bits, array->element_size) == 0)) {
             continue;
         } else if (array->element_type == NMR_TYPE_REFERENCE) {
             element.value = slot_value(snapshot, NMR_TYPE_REFERENCE, bits, array->element_size);

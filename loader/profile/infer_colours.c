@@ -22,8 +22,9 @@ void nmr_infer_colours(nmr_profile *profile, const nmr_analysis *analysis) {
         const bool offset = found[i].key > NMR_VM_GOOD_COLOUR;
         if (found[i].value != 0) {
             nmr_profile_infer(profile, found[i].key, found[i].value,
-                              offset ? "the store barrier"
-                                     : nmr_arena_format(profile->arena, "+0x%x", colours->evidence));
+                              offset
+                                  ? "the store barrier"
+                                  : nmr_arena_format(profile->arena, "+0x%x", colours->evidence));
         }
     }
     /* OptoAssembly shows neither the barriers nor the colours. */

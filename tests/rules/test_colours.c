@@ -192,7 +192,11 @@ static void a_store_that_is_not_recorded_or_not_coloured_is_proved(void **state)
         {"store", {"{@16={}}", "{}"}, marking, .cut = old_value, .finding = missing},
         {"store", {"{@16={}}", "{}"}, full, .cut = store_leaf, .finding = missing},
         {"store", {"{@16={}}", "{}"}, .cut = colouring, .finding = "lacks the good colour"},
-        {"swap", {"{@16=null}", "null", "{}"}, marking, .cut = store_barrier, .finding = "exchanged"},
+        {"swap",
+         {"{@16=null}", "null", "{}"},
+         marking,
+         .cut = store_barrier,
+         .finding = "exchanged"},
         {"swap", {"{}", "null", "{}"}, marking, .cut = store_barrier, .finding = "exchanged"},
     };
     (void)state;
@@ -205,7 +209,12 @@ static void a_placement_sets_the_colour_of_one_slot(void **state) {
         {"load", {"{@16={}}"}, {0}, "arg0.@16=colour=stale", load_branch, .finding = "is returned"},
         {"load", {"{@16=A{}}"}, {0}, "arg0.@16=colour=unmarked", load_branch, .value = "A{}"},
         {"load", {"{@16=A{}}"}, moving, "arg0.@16=colour=good", load_branch, .value = "A{}"},
-        {"store", {"{@16=null}"}, {0}, "arg0.@16=colour=unmarked", store_branch, .finding = "store"},
+        {"store",
+         {"{@16=null}"},
+         {0},
+         "arg0.@16=colour=unmarked",
+         store_branch,
+         .finding = "store"},
     };
     (void)state;
     try_all(trials, NMR_COUNT(trials));
@@ -213,24 +222,23 @@ static void a_placement_sets_the_colour_of_one_slot(void **state) {
 
 /* Loads a field twice, and tests its colour only the first time. */
 static const char *loads_twice(const char *between) {
-    static const char FORMAT[] =
-        "[Disassembly]\n[Verified Entry Point]\n"
-        "  # {method} {0x00007f0000000400} 'm' '(LNode;)LNode;' in 'p/T'\n"
-        "  # parm0:    rsi:rsi   = 'Node'\n"
-        "  0x00007f0000001000: movq 0x10(%rsi), %rax\n"
-        "  0x00007f0000001004: shrq $0xd, %rax\n"
-        "  0x00007f0000001008: ja 0x7f000000101a\n"
-        "  0x00007f000000100a: BETWEEN\n"
-        "  0x00007f0000001011: movq 0x10(%rsi), %rax\n"
-        "  0x00007f0000001015: shrq $0xd, %rax\n"
-        "  0x00007f0000001019: retq\n"
-        "  0x00007f000000101a: movq 0x10(%rsi), %rdi\n"
-        "  0x00007f000000101e: movq %rsi, %rbx\n"
-        "  0x00007f0000001021: leaq 0x10(%rsi), %rsi\n"
-        "  0x00007f0000001025: callq 0x7f0000900000\n"
-        "  0x00007f000000102a: movq %rbx, %rsi\n"
-        "  0x00007f000000102d: jmp 0x7f000000100a\n"
-        "[/Disassembly]\n";
+    static const char FORMAT[] = "[Disassembly]\n[Verified Entry Point]\n"
+                                 "  # {method} {0x00007f0000000400} 'm' '(LNode;)LNode;' in 'p/T'\n"
+                                 "  # parm0:    rsi:rsi   = 'Node'\n"
+                                 "  0x00007f0000001000: movq 0x10(%rsi), %rax\n"
+                                 "  0x00007f0000001004: shrq $0xd, %rax\n"
+                                 "  0x00007f0000001008: ja 0x7f000000101a\n"
+                                 "  0x00007f000000100a: BETWEEN\n"
+                                 "  0x00007f0000001011: movq 0x10(%rsi), %rax\n"
+                                 "  0x00007f0000001015: shrq $0xd, %rax\n"
+                                 "  0x00007f0000001019: retq\n"
+                                 "  0x00007f000000101a: movq 0x10(%rsi), %rdi\n"
+                                 "  0x00007f000000101e: movq %rsi, %rbx\n"
+                                 "  0x00007f0000001021: leaq 0x10(%rsi), %rsi\n"
+                                 "  0x00007f0000001025: callq 0x7f0000900000\n"
+                                 "  0x00007f000000102a: movq %rbx, %rsi\n"
+                                 "  0x00007f000000102d: jmp 0x7f000000100a\n"
+                                 "[/Disassembly]\n";
     return listing(0x2f, replaced(FORMAT, "BETWEEN", between));
 }
 
@@ -241,7 +249,8 @@ static void an_earlier_load_excuses_a_barrier_only_until_a_safepoint(void **stat
     const nmr_runtime_state moving = {.evacuating = true};
     (void)state;
     try_on(read_one(loads_twice(no_poll)), &(trial){"m", {"{@16=A{}}"}, moving, .value = "A{}"});
-    try_on(read_one(loads_twice(poll)), &(trial){"m", {"{@16=A{}}"}, moving, .finding = "is returned"});
+    try_on(read_one(loads_twice(poll)),
+           &(trial){"m", {"{@16=A{}}"}, moving, .finding = "is returned"});
 }
 
 int main(void) {

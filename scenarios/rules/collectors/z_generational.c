@@ -43,10 +43,11 @@ static void check_load(z_state *state, nmr_run *run, const nmr_reference_access 
         /* A plain 0 never equals the coloured null that the code expects. */
         if (access->bits == 0 && access->site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG &&
             nmr_machine_gpr(run->machine, NMR_RAX) != 0) {
-            nmr_report_barrier(run, access,
-                               "missing barrier: %s holds a null with no colour when it is compared "
-                               "and exchanged",
-                               nmr_slot_name(run, access));
+            nmr_report_barrier(
+                run, access,
+                "missing barrier: %s holds a null with no colour when it is compared "
+                "and exchanged",
+                nmr_slot_name(run, access));
         } else if (nmr_colour_is_bad(access->bits, good_colour(run), NMR_COLOUR_BITS)) {
             nmr_report_barrier(run, access,
                                "missing barrier: %s still has a bad colour when it is exchanged",
@@ -75,7 +76,8 @@ static void check_colour(nmr_run *run, const nmr_reference_access *access) {
     const uint64_t colour = access->bits ^ address << nmr_colour_shift(access->bits);
     if (refers && nmr_is_good_colour((int64_t)colour) &&
         run->image->profile.source[NMR_VM_GOOD_COLOUR] != NMR_SOURCE_GIVEN) {
-        store.doubt = "the JVM did not patch the code while it printed it; --vm good_colour= pins it";
+        store.doubt =
+            "the JVM did not patch the code while it printed it; --vm good_colour= pins it";
     }
     nmr_report_barrier(run, &store, "%s writes 0x%" PRIx64 ", which lacks the good colour 0x%x",
                        nmr_store_name(run, access), access->bits, good_colour(run));
