@@ -16,10 +16,12 @@ collector_settings() {
     fi
     if ((feature >= 17)); then
         echo 'shenandoah -XX:+UseShenandoahGC'
+    fi
+    if ((feature >= 17 && feature <= 22)); then
         echo 'z -XX:+UseZGC'
     fi
-    if ((feature == 21 || feature == 22)); then
-        echo 'z-generational -XX:+UseZGC -XX:+ZGenerational'
+    if ((feature >= 21)); then
+        echo 'z-generational -XX:+UseZGC -XX:+IgnoreUnrecognizedVMOptions -XX:+ZGenerational'
     fi
     if ((feature >= 25)); then
         echo 'shenandoah-generational -XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational'

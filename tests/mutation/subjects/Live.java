@@ -48,4 +48,11 @@ final class Live {
         Cell.elsewhere();
         cells[index] = cell;
     }
+
+    /** Both copies take the same addresses, whatever the collector. */
+    static void copyOverCall(int[] from, int[] to, int length) {
+        System.arraycopy(from, 1, to, 0, length);
+        Cell.elsewhere();
+        System.arraycopy(from, 1, to, 0, length);
+    }
 }

@@ -1,7 +1,6 @@
 package subjects;
 
 import java.lang.ref.WeakReference;
-import java.util.Arrays;
 
 /** Accesses from which a compiler may leave out some of the barrier. */
 final class Omissions {
@@ -48,10 +47,6 @@ final class Omissions {
         return items.clone();
     }
 
-    static Object[] copiedIntoFresh(Object[] items) {
-        return Arrays.copyOf(items, items.length + 1);
-    }
-
     static void overwritten(Cell cell, Object first, Object second) {
         cell.item = first;
         cell.item = second;
@@ -72,11 +67,6 @@ final class Omissions {
 
     static Object constant() {
         return CONSTANT;
-    }
-
-    /** The slot is outside the heap. */
-    static Object currentThread() {
-        return Thread.currentThread();
     }
 
     static boolean loadedTwice(Cell cell) {

@@ -34,6 +34,7 @@ final class Stores {
     /** The call ends the time in which the object is fresh. */
     static Cell afterCall(Object item) {
         Cell cell = new Cell();
+        cell.item = cell;
         Cell.publish(cell);
         cell.item = item;
         return cell;
