@@ -124,11 +124,14 @@ static void mark_by_site(nmr_analysis *analysis, const nmr_site *site) {
     }
 }
 
-/* Two values that are compared for equality hold the same kind of thing. */
+/* Two values that are compared for equality, or exchanged, hold the same kind of thing. */
 static bool spread_by_compare(nmr_analysis *analysis, const nmr_site *site) {
     const uint32_t kinds = NMR_HOLDS_REFERENCE | NMR_HOLDS_CLASS;
-    if (site->instruction.mnemonic != ZYDIS_MNEMONIC_CMP ||
-        (site->memory != NULL && site->address.offset == 0)) {
+    const ZydisMnemonic mnemonic = site->instruction.mnemonic;
+    const bool exchanges = site->memory != NULL &&
+                           (mnemonic == ZYDIS_MNEMONIC_CMPXCHG || mnemonic == ZYDIS_MNEMONIC_XCHG);
+    const bool may_be_mark = site->address.offset == 0 && !(exchanges && site->address.variable);
+    if ((mnemonic != ZYDIS_MNEMONIC_CMP && !exchanges) || (site->memory != NULL && may_be_mark)) {
         return false;
     }
     const uint32_t before[] = {nmr_holds_of(analysis, site->operands[0]),

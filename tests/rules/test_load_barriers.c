@@ -141,7 +141,7 @@ static void judge(const struct dump *dump, const trial *wanted, const nmr_result
 
 static void try_on(const struct dump *dump, const trial *wanted) {
     const nmr_nmethod *nmethod =
-        read_selected(own_dump(format_text("../../rules/moved/%s", dump->file)),
+        read_selected(own_dump(format_text("../../rules/load_barriers/%s", dump->file)),
                       &(nmr_selector){.method = format_text("Moved::%s", wanted->method)});
     const char *args[MAX_ARGUMENTS];
     const char *placement = with_field(dump, wanted->placement);
@@ -282,8 +282,9 @@ static void generational_shenandoah_marks_cards(void **state) {
 }
 
 static void an_unnamed_clone_barrier_is_recognised(void **state) {
-    const nmr_nmethod *nmethod = read_selected(own_dump("../../rules/moved/shenandoah-17-c2.txt"),
-                                               &(nmr_selector){.method = "Moved::twin"});
+    const nmr_nmethod *nmethod =
+        read_selected(own_dump("../../rules/load_barriers/shenandoah-17-c2.txt"),
+                      &(nmr_selector){.method = "Moved::twin"});
     nmr_error error;
     nmr_replay *replay = nmr_replay_open(nmethod, &(nmr_replay_options){0}, &error);
     assert_non_null(replay);

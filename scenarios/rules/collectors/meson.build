@@ -5,6 +5,7 @@ sources += files(
   'g1.c',
   'load_barriers.c',
   'satb.c',
+  'stale_copies.c',
   'unhealed.c',
   'z_generational.c',
 )

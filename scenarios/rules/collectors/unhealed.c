@@ -1,14 +1,11 @@
-/* Follows stale references from their loads, and reports each use that needs a healed one. */
+/* Reports each use of a stale reference that needs a healed one. */
 #include "scenarios/rules/collectors/unhealed.h"
 
 #include "loader/profile/infer.h"
 
 enum {
-    LONGEST_POINTER_SHIFT = 16, /* compresses or uncolours; a longer one gives a region's number */
     MAX_MERGES = 3,
 };
-
-static const nmr_stale_copy NO_COPY;
 
 void nmr_unhealed_report(nmr_run *run, const nmr_stale_copy *copy, const char *use) {
     if (copy == NULL || copy->load == NULL) {
@@ -21,104 +18,6 @@ void nmr_unhealed_report(nmr_run *run, const nmr_stale_copy *copy, const char *u
         use, run->site->offset, nmr_slot_name(run, &load));
 }
 
-/* Where the copies are. Each of these gives NULL for a place that holds none. */
-
-static nmr_stale_copy *in_cell(nmr_unhealed *unhealed, uint32_t cell) {
-    return cell < NMR_FIRST_STACK_CELL && (unhealed->cells >> cell & 1) != 0
-               ? &unhealed->registers[cell]
-               : NULL;
-}
-
-static nmr_stale_copy *in_slot(nmr_unhealed *unhealed, uint64_t address) {
-    for (size_t i = 0; i < unhealed->stack.count; i++) {
-        if (unhealed->stack.items[i].address == address) {
-            return &unhealed->stack.items[i];
-        }
-    }
-    return NULL;
-}
-
-static nmr_stale_copy *in_location(nmr_unhealed *unhealed, nmr_run *run, nmr_location location) {
-    if (location.kind == NMR_LOCATION_STACK) {
-        return in_slot(unhealed, nmr_machine_gpr(run->machine, NMR_RSP) + (uint64_t)location.index);
-    }
-    return in_cell(unhealed, nmr_cell_of(run->analysis, location, 0));
-}
-
-static bool on_stack(const nmr_operand *operand) {
-    return operand->kind == NMR_OPERAND_MEMORY && operand->base == NMR_RSP;
-}
-
-static uint32_t cell_of(const nmr_operand *operand) {
-    return operand->kind == NMR_OPERAND_GPR      ? operand->reg
-           : operand->kind == NMR_OPERAND_VECTOR ? NMR_FIRST_VECTOR_CELL + (uint32_t)operand->reg
-                                                 : NMR_NONE;
-}
-
-static uint64_t address_of(nmr_run *run, const nmr_operand *operand) {
-    return nmr_operand_address(operand, nmr_machine_cpu(run->machine));
-}
-
-static nmr_stale_copy *in_address(nmr_unhealed *unhealed, const nmr_operand *operand) {
-    nmr_stale_copy *base = in_cell(unhealed, operand->base);
-    return base != NULL ? base : in_cell(unhealed, operand->index);
-}
-
-static nmr_stale_copy *in_operand(nmr_unhealed *unhealed, nmr_run *run,
-                                  const nmr_operand *operand) {
-    if (operand->kind == NMR_OPERAND_ADDRESS) {
-        return in_address(unhealed, operand);
-    }
-    return on_stack(operand) && unhealed->stack.count > 0
-               ? in_slot(unhealed, address_of(run, operand))
-               : in_cell(unhealed, cell_of(operand));
-}
-
-/* Making and destroying copies. */
-
-static nmr_stale_copy take(const nmr_unhealed *unhealed, nmr_stale_copy *source) {
-    if (source == NULL) {
-        return NO_COPY;
-    }
-    nmr_stale_copy copy = *source;
-    source->read = true;
-    copy.read = false;
-    copy.branches = unhealed->branches;
-    return copy;
-}
-
-static void put_cell(nmr_unhealed *unhealed, uint32_t cell, nmr_stale_copy copy) {
-    if (cell < NMR_FIRST_STACK_CELL) {
-        unhealed->registers[cell] = copy;
-        unhealed->cells &= ~(UINT64_C(1) << cell);
-        unhealed->cells |= (uint64_t)(copy.load != NULL) << cell;
-    }
-}
-
-static void put_slot(nmr_unhealed *unhealed, nmr_run *run, uint64_t address, uint32_t size,
-                     nmr_stale_copy copy) {
-    for (size_t i = unhealed->stack.count; i-- > 0;) {
-        if (unhealed->stack.items[i].address - address < size) {
-            unhealed->stack.items[i] = unhealed->stack.items[--unhealed->stack.count];
-        }
-    }
-    if (copy.load != NULL) {
-        copy.address = address;
-        NMR_PUSH(run->arena, unhealed->stack, copy);
-    }
-}
-
-static void put(nmr_unhealed *unhealed, nmr_run *run, const nmr_operand *operand,
-                nmr_stale_copy copy) {
-    if (on_stack(operand)) {
-        put_slot(unhealed, run, address_of(run, operand), operand->size, copy);
-    } else if (operand->kind == NMR_OPERAND_MEMORY) {
-        unhealed->storing = copy;
-    } else {
-        put_cell(unhealed, cell_of(operand), copy);
-    }
-}
-
 /* The uses that one instruction makes. */
 
 static bool is_null(nmr_run *run, const nmr_operand *operand) {
@@ -126,7 +25,9 @@ static bool is_null(nmr_run *run, const nmr_operand *operand) {
     if (operand->kind == NMR_OPERAND_GPR) {
         bits = nmr_machine_gpr(run->machine, operand->reg);
     } else if (operand->kind == NMR_OPERAND_MEMORY) {
-        bits = nmr_memory_load(run->memory, address_of(run, operand), operand->size);
+        bits = nmr_memory_load(run->memory,
+                               nmr_operand_address(operand, nmr_machine_cpu(run->machine)),
+                               operand->size);
     }
     return operand->size == sizeof(uint32_t)
                ? (uint32_t)bits == 0
@@ -168,7 +69,8 @@ static bool shows_object(const nmr_run *run) {
 static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_site *site = run->site;
     const nmr_operand *operands = site->instruction.operands;
-    nmr_stale_copy *base = site->memory != NULL ? in_address(unhealed, site->memory) : NULL;
+    nmr_stale_copy *base =
+        site->memory != NULL ? nmr_copy_in_address(unhealed, site->memory) : NULL;
     if (base != NULL && !may_use_old_copy(run, base)) {
         nmr_stale_copy shown = *base;
         shown.doubt = shows_object(run) ? NULL : base->doubt;
@@ -177,11 +79,12 @@ static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
     if (site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP) {
         /* A slot of the heap may not be filled yet, so that case waits for its load. */
         for (size_t i = 0; i < 2 && site->memory == NULL; i++) {
-            check_compare(run, in_operand(unhealed, run, &operands[i]), &operands[1 - i]);
+            check_compare(run, nmr_copy_in_operand(unhealed, run, &operands[i]), &operands[1 - i]);
         }
     }
-    const nmr_stale_copy *expected =
-        site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG ? in_cell(unhealed, NMR_RAX) : NULL;
+    const nmr_stale_copy *expected = site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG
+                                         ? nmr_copy_in_cell(unhealed, NMR_RAX)
+                                         : NULL;
     if (expected != NULL && !expected->atomic && site->colouring == NMR_COLOURING_NONE) {
         nmr_unhealed_report(run, expected, "expected by a compare-and-set");
     }
@@ -195,91 +98,14 @@ static void check_uses(nmr_unhealed *unhealed, nmr_run *run) {
     }
 }
 
-/* The stale operand that an instruction's result stands for as well, or NULL. */
-static nmr_stale_copy *source_of(nmr_unhealed *unhealed, nmr_run *run) {
-    const nmr_instruction *instruction = &run->site->instruction;
-    const nmr_operand *operands = instruction->operands;
-    nmr_stale_copy *first = in_operand(unhealed, run, &operands[0]);
-    nmr_stale_copy *second =
-        instruction->operand_count > 1 ? in_operand(unhealed, run, &operands[1]) : NULL;
-    switch (instruction->mnemonic) {
-    case ZYDIS_MNEMONIC_MOV:
-    case ZYDIS_MNEMONIC_MOVD:
-    case ZYDIS_MNEMONIC_MOVQ:
-    case ZYDIS_MNEMONIC_VMOVD:
-    case ZYDIS_MNEMONIC_VMOVQ:
-    case ZYDIS_MNEMONIC_LEA:
-    case ZYDIS_MNEMONIC_XCHG:
-    case ZYDIS_MNEMONIC_CMPXCHG:
-        return second;
-    case ZYDIS_MNEMONIC_ADD:
-    case ZYDIS_MNEMONIC_OR:
-        return first != NULL ? first : second;
-    case ZYDIS_MNEMONIC_SUB:
-        return second == NULL ? first : NULL;
-    case ZYDIS_MNEMONIC_SHL:
-    case ZYDIS_MNEMONIC_SHR:
-        return operands[1].kind == NMR_OPERAND_IMMEDIATE &&
-                       operands[1].value <= LONGEST_POINTER_SHIFT
-                   ? first
-                   : NULL;
-    case ZYDIS_MNEMONIC_POP:
-        return in_slot(unhealed, nmr_machine_gpr(run->machine, NMR_RSP));
-    default:
-        return NULL;
-    }
-}
-
-static uint64_t low_half(uint64_t bits) {
-    return (uint32_t)bits;
-}
-
-/* The move is taken to have happened if it changes its target, which the next step shows. */
-static void begin_conditional_move(nmr_unhealed *unhealed, nmr_run *run) {
-    const nmr_operand *operands = run->site->instruction.operands;
-    unhealed->moving = take(unhealed, in_operand(unhealed, run, &operands[1]));
-    unhealed->target = operands[0].reg;
-    unhealed->bits = low_half(nmr_machine_gpr(run->machine, operands[0].reg));
-    unhealed->moves = true;
-}
-
-static void transfer(nmr_unhealed *unhealed, nmr_run *run) {
-    const nmr_instruction *instruction = &run->site->instruction;
-    const nmr_operand *operands = instruction->operands;
-    const ZydisMnemonic mnemonic = instruction->mnemonic;
-    if (mnemonic >= ZYDIS_MNEMONIC_CMOVB && mnemonic <= ZYDIS_MNEMONIC_CMOVZ) {
-        begin_conditional_move(unhealed, run);
-        return;
-    }
-    const nmr_stale_copy result = take(unhealed, source_of(unhealed, run));
-    const bool gives = mnemonic == ZYDIS_MNEMONIC_XCHG || mnemonic == ZYDIS_MNEMONIC_PUSH;
-    const nmr_stale_copy given =
-        take(unhealed, gives ? in_operand(unhealed, run, &operands[0]) : NULL);
-    unhealed->cells &= ~(instruction->gprs_written | (uint64_t)instruction->vectors_written
-                                                         << NMR_FIRST_VECTOR_CELL);
-    if (operands[0].written) {
-        put(unhealed, run, &operands[0], result);
-    }
-    if (mnemonic == ZYDIS_MNEMONIC_XCHG) {
-        put(unhealed, run, &operands[1], given);
-    } else if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
-        put_slot(unhealed, run, nmr_machine_gpr(run->machine, NMR_RSP) - NMR_WORD, NMR_WORD, given);
-    }
-}
-
 static void step(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_instruction *instruction = &run->site->instruction;
-    if (unhealed->moves &&
-        low_half(nmr_machine_gpr(run->machine, unhealed->target)) != unhealed->bits) {
-        put_cell(unhealed, unhealed->target, unhealed->moving);
-    }
-    unhealed->moves = false;
-    unhealed->storing.load = NULL;
+    nmr_copies_settle(unhealed, run);
     unhealed->branches += instruction->flow == NMR_FLOW_BRANCH;
     if ((unhealed->cells != 0 || unhealed->stack.count > 0) && instruction->flow == NMR_FLOW_NEXT &&
         instruction->operand_count > 0) {
         check_uses(unhealed, run);
-        transfer(unhealed, run);
+        nmr_copies_transfer(unhealed, run);
     }
 }
 
@@ -300,11 +126,12 @@ void nmr_unhealed_load(nmr_unhealed *unhealed, nmr_run *run, const nmr_reference
     if (instruction->mnemonic == ZYDIS_MNEMONIC_CMP) {
         check_compare(run, &copy, other);
     } else if (instruction->mnemonic == ZYDIS_MNEMONIC_CMPXCHG) {
-        put_cell(unhealed, NMR_RAX, copy);
+        nmr_copy_to_cell(unhealed, NMR_RAX, copy);
     } else if (instruction->mnemonic == ZYDIS_MNEMONIC_PUSH) {
-        put_slot(unhealed, run, nmr_machine_gpr(run->machine, NMR_RSP) - NMR_WORD, NMR_WORD, copy);
+        nmr_copy_to_slot(unhealed, run, nmr_machine_gpr(run->machine, NMR_RSP) - NMR_WORD, NMR_WORD,
+                         copy);
     } else if (other->written) {
-        put_cell(unhealed, cell_of(other), copy);
+        nmr_copy_to_cell(unhealed, nmr_register_cell(other), copy);
     }
 }
 
@@ -354,7 +181,7 @@ static void check_map(nmr_unhealed *unhealed, nmr_run *run) {
     for (size_t i = 0; map != NULL && i < map->entries.count; i++) {
         const nmr_oop_map_entry *entry = &map->entries.items[i];
         nmr_stale_copy *copy = entry->kind != NMR_OOP_CALLEE_SAVED
-                                   ? in_location(unhealed, run, entry->location)
+                                   ? nmr_copy_in_location(unhealed, run, entry->location)
                                    : NULL;
         if (copy != NULL && may_be_held(unhealed, run, copy)) {
             copy->read = true;
@@ -391,8 +218,8 @@ static void check_unknown_arguments(nmr_unhealed *unhealed, nmr_run *run) {
         site->virtual_call ||
         (site->relocation != NULL && site->relocation->kind == NMR_RELOCATION_OPT_VIRTUAL_CALL);
     for (uint32_t i = 0; i < count; i++) {
-        nmr_stale_copy *copy =
-            in_location(unhealed, run, nmr_stub_argument(site->stub, run->analysis->convention, i));
+        nmr_stale_copy *copy = nmr_copy_in_location(
+            unhealed, run, nmr_stub_argument(site->stub, run->analysis->convention, i));
         if (i == 0 && receives) {
             nmr_unhealed_report(run, copy, "the receiver of a call");
         } else {
@@ -422,13 +249,14 @@ static void call(nmr_unhealed *unhealed, nmr_run *run) {
         check_unknown_arguments(unhealed, run);
     }
     for (uint32_t i = 0; i < stub->arguments; i++) {
-        nmr_stale_copy *copy = in_location(unhealed, run, nmr_stub_argument(stub, convention, i));
+        nmr_stale_copy *copy =
+            nmr_copy_in_location(unhealed, run, nmr_stub_argument(stub, convention, i));
         const bool heals =
             stub->kind == NMR_STUB_LOAD_BARRIER || stub->kind == NMR_STUB_COLOURED_LOAD;
         if (heals && i == 0) {
             note_healed(unhealed, copy);
         } else if (stub->kind == NMR_STUB_SATB_LOG) {
-            take(unhealed, copy);
+            nmr_copy_take(unhealed, copy);
         } else if (!heals) {
             nmr_unhealed_report(run, copy, "passed to the runtime");
         }
@@ -437,16 +265,16 @@ static void call(nmr_unhealed *unhealed, nmr_run *run) {
         ~(nmr_stub_clobbers(stub, convention) |
           (uint64_t)nmr_stub_clobbers_vectors(stub, convention) << NMR_FIRST_VECTOR_CELL);
     if (stub->kind == NMR_STUB_COLOURED_LOAD) {
-        put_cell(unhealed, NMR_RAX, NO_COPY);
+        nmr_copy_to_cell(unhealed, NMR_RAX, (nmr_stale_copy){0});
     }
 }
 
 static void check_result(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_type type = run->image->signature.result.type;
     if (type == NMR_TYPE_REFERENCE) {
-        nmr_unhealed_report(run, in_cell(unhealed, NMR_RAX), "returned");
+        nmr_unhealed_report(run, nmr_copy_in_cell(unhealed, NMR_RAX), "returned");
     } else if (type == NMR_TYPE_UNKNOWN) {
-        check_unsigned(unhealed, run, in_cell(unhealed, NMR_RAX), "returned");
+        check_unsigned(unhealed, run, nmr_copy_in_cell(unhealed, NMR_RAX), "returned");
     }
 }
 
@@ -455,7 +283,9 @@ static void check_compare_with_slot(nmr_unhealed *unhealed, nmr_run *run) {
     const nmr_site *site = run->site;
     const nmr_operand *operands = site->instruction.operands;
     if (site->instruction.mnemonic == ZYDIS_MNEMONIC_CMP) {
-        check_compare(run, in_cell(unhealed, cell_of(&operands[site->memory == operands ? 1 : 0])),
+        check_compare(run,
+                      nmr_copy_in_cell(
+                          unhealed, nmr_register_cell(&operands[site->memory == operands ? 1 : 0])),
                       site->memory);
     }
 }
