@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "hooks/doubts.h"
 #include "scenarios/rules/barrier.h"
 
 bool nmr_event_ends_window(const nmr_run *run, const nmr_event *event) {
@@ -56,6 +57,12 @@ static bool may_be_fresh(const nmr_run *run, const nmr_reference_access *access)
            (root->op != NMR_DEF_RESULT || !run->analysis->sites.items[root->site].java_call);
 }
 
+/* No other load can be blamed, so no other is worth the search. */
+static bool is_given_and_stale(nmr_run *run, const nmr_reference_access *load) {
+    return load->value_address != load->value->address &&
+           !nmr_is_made_up(run, nmr_path_text(&run->text, load->value->path));
+}
+
 /*
  * Where the code does not show the type, the heap's records do. Those that the case gave are the
  * user's word, and those that follow from a shape are a guess.
@@ -66,8 +73,7 @@ static const char *doubt_of(nmr_run *run, const nmr_reference_site *known,
         return "the object that a mocked call returned is not a new one";
     }
     const bool guessed = !known->certain && (known->loads || known->stores) &&
-                         (access->value == NULL ||
-                          (!access->store && nmr_was_invented(run, access->value->path)));
+                         (access->value == NULL || (!access->store && !is_given_and_stale(run, access)));
     return guessed ? "the slot holds a reference" : NULL;
 }
 
