@@ -8,8 +8,13 @@ enum {
 };
 
 static const nmr_command *const commands[] = {
-    &nmr_list_command, &nmr_show_command,  &nmr_run_command,
-    &nmr_test_command, &nmr_barriers_command, &nmr_crash_command, NULL,
+    &nmr_list_command,
+    &nmr_show_command,
+    &nmr_run_command,
+    &nmr_test_command,
+    &nmr_barriers_command,
+    &nmr_crash_command,
+    NULL,
 };
 
 static void print_overview(nmr_output *output) {

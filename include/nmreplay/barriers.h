@@ -10,14 +10,10 @@
 #include "nmreplay/inspect.h"
 #include "nmreplay/replay.h"
 
-enum {
-    NMR_DEFAULT_SEARCH_RUNS = 400,
-};
-
 /* All zero asks for the defaults. */
 typedef struct nmr_barrier_options {
-    const nmr_case *input; /* what every run starts from; NULL leaves all to the search */
-    uint64_t search_runs;  /* the most that are spent on reaching the accesses */
+    const nmr_case *input;  /* what every run starts from; NULL leaves all to the search */
+    uint64_t search_runs;   /* the most that are spent on reaching the accesses */
     uint32_t skipped_rules; /* NMR_RULE_BIT of each that is not to watch the runs */
 } nmr_barrier_options;
 

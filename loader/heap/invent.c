@@ -175,13 +175,16 @@ static void invent_array(nmr_heap *heap, nmr_value *array, const nmr_shape *shap
         if (array->type == NMR_TYPE_REFERENCE) {
             element.value = NMR_NEW(heap->arena, nmr_value);
         } else {
-            element.bits = bits_of_number(array->type, forced_number(heap, nmr_mix(key + i), (int64_t)(i % ELEMENT_CYCLE) + 1));
+            element.bits =
+                bits_of_number(array->type, forced_number(heap, nmr_mix(key + i),
+                                                          (int64_t)(i % ELEMENT_CYCLE) + 1));
         }
         NMR_PUSH(heap->arena, array->elements, element);
     }
 }
 
-void nmr_heap_offer_element(nmr_heap *heap, const nmr_object *array, uint64_t index, uint64_t bits) {
+void nmr_heap_offer_element(nmr_heap *heap, const nmr_object *array, uint64_t index,
+                            uint64_t bits) {
     const uint64_t key = nmr_mix(key_of(nmr_path_text(heap->arena, array->path)) + index);
     if (nmr_map_get(&heap->invented_keys, key) == 0) {
         nmr_map_put(heap->arena, &heap->invented_keys, key, 1);

@@ -62,6 +62,16 @@ static bool write_invented(nmr_heap *heap, const nmr_cell *cell, nmr_value *valu
     return true;
 }
 
+/* A name that the input gives to two offsets would not say which is meant in a saved case. */
+static bool is_sole_name(const nmr_shape *shape, const char *name) {
+    size_t count = 0;
+    for (size_t i = 0; name != NULL && i < shape->slots.count; i++) {
+        count +=
+            shape->slots.items[i].name != NULL && strcmp(shape->slots.items[i].name, name) == 0;
+    }
+    return count == 1;
+}
+
 static bool invent_field(nmr_heap *heap, nmr_object *object, uint32_t offset, uint32_t size,
                          const nmr_site *site, nmr_error *error) {
     if (object->string) {
@@ -87,7 +97,7 @@ static bool invent_field(nmr_heap *heap, nmr_object *object, uint32_t offset, ui
     if (recorded == NULL || !NMR_PUSH(heap->arena, object->fields, field)) {
         return nmr_fail_memory(error);
     }
-    recorded->name = own_name;
+    recorded->name = is_sole_name(object->shape, own_name) ? own_name : NULL;
     recorded->value = value;
     return write_invented(heap, &cell, value, content, path, error);
 }

@@ -54,8 +54,9 @@ static bool is_own_card(const attribution *a, uint64_t address) {
 static bool refers_to(const attribution *a, uint64_t bits, const nmr_object *object) {
     const nmr_heap *heap = &a->run->heap;
     const uint32_t size = a->recorder->slot_size;
-    return object != NULL && (nmr_heap_referent(heap, NMR_TYPE_REFERENCE, bits, NMR_WORD) == object ||
-                              nmr_heap_referent(heap, NMR_TYPE_REFERENCE, bits, size) == object);
+    return object != NULL &&
+           (nmr_heap_referent(heap, NMR_TYPE_REFERENCE, bits, NMR_WORD) == object ||
+            nmr_heap_referent(heap, NMR_TYPE_REFERENCE, bits, size) == object);
 }
 
 /* What some bits are to the access; or NULL. */
@@ -67,13 +68,13 @@ static const char *name_of(const attribution *a, uint64_t bits) {
     if (refers_to(a, bits, recorder->previous)) {
         return recorder->access->store ? "old value" : "value";
     }
-    return bits == a->run->image->thread          ? "thread"
-           : bits == recorder->slot               ? "slot"
-           : is_own_card(a, bits)                 ? "card"
-           : refers_to(a, bits, recorder->holder) ? "holder"
-           : refers_to(a, bits, recorder->value)  ? "new value"
+    return bits == a->run->image->thread            ? "thread"
+           : bits == recorder->slot                 ? "slot"
+           : is_own_card(a, bits)                   ? "card"
+           : refers_to(a, bits, recorder->holder)   ? "holder"
+           : refers_to(a, bits, recorder->value)    ? "new value"
            : refers_to(a, bits, recorder->expected) ? "expected value"
-                                                  : NULL;
+                                                    : NULL;
 }
 
 static size_t last_access_before(const attribution *a, size_t note, bool store) {

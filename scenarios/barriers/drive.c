@@ -85,7 +85,8 @@ static nmr_combination combination_met(const access_driver *d, const trial *t,
     const bool regions = (d->conditions & NMR_CONDITION_REGION) != 0;
     nmr_combination met = t->wanted;
     met.settings[NMR_BY_EXCHANGE] = passage->exchange_fails;
-    met.settings[NMR_BY_PREVIOUS] = passage->reads_slot && !passage->exchange_fails ? passage->previous_null : NMR_UNREAD;
+    met.settings[NMR_BY_PREVIOUS] =
+        passage->reads_slot && !passage->exchange_fails ? passage->previous_null : NMR_UNREAD;
     met.settings[NMR_BY_SATB_QUEUE] = setting_of_queue(&passage->satb_queue);
     met.settings[NMR_BY_VALUE] = store ? passage->value.place == NULL : NMR_UNREAD;
     met.settings[NMR_BY_REGION] =
@@ -135,7 +136,7 @@ static nmr_passage run_trial(access_driver *d, const trial *t) {
     nmr_case placed = input;
     place_objects(d, seen, wanted[NMR_BY_REGION], &placed);
     if (d->driver->arena.failed || !run_case(d, t, &placed, &passage) ||
- (!passage.reached && placed.placement_count > input.placement_count)) {
+        (!passage.reached && placed.placement_count > input.placement_count)) {
         run_case(d, t, &input, &passage);
     }
     return passage;

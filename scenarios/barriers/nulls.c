@@ -120,7 +120,8 @@ static bool turn_exchange(const editor *e) {
         return false;
     }
     if (!recorder->passage.exchange_fails || recorder->expected == NULL) {
-        *e->own = new_value(e, recorder->passage.exchange_fails ? NMR_VALUE_NULL : NMR_VALUE_OBJECT);
+        *e->own =
+            new_value(e, recorder->passage.exchange_fails ? NMR_VALUE_NULL : NMR_VALUE_OBJECT);
         return true;
     }
     for (size_t i = 0; i < e->slots.count; i++) {
@@ -193,7 +194,8 @@ static void vary(nmr_driver *driver, const nmr_recorder *recorder, const nmr_res
                  bool previous, nmr_null_cases *cases) {
     const nmr_attempt original = {.input = from->reproducer};
     bool done = false;
-    for (edit change = {.previous = previous}; !done && change.guess < MAX_GUESSES; change.guess++) {
+    for (edit change = {.previous = previous}; !done && change.guess < MAX_GUESSES;
+         change.guess++) {
         nmr_passage passage;
         nmr_result *edited = run_and_edit(driver, *recorder, &original, &change, &passage);
         const bool guessed = previous ? passage.previous_null : passage.value.place == NULL;

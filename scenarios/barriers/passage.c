@@ -65,7 +65,7 @@ static void reach(nmr_recorder *recorder, nmr_run *run, const nmr_access_event *
         .exchange_fails = recorder->exchange_fails,
         .stores_holder = value == holder,
         .previous_null =
- recorder->previous == NULL && !(recorder->access->store && recorder->previous_open),
+            recorder->previous == NULL && !(recorder->access->store && recorder->previous_open),
         .element = holder->kind == NMR_OBJECT_ARRAY,
         .involves_new = holder->initial == NULL || (value != NULL && value->initial == NULL),
         .same_region = value != NULL && (value->address ^ holder->address) >> region_shift == 0,
@@ -79,7 +79,8 @@ static uint64_t register_bits(const nmr_run *run, uint32_t gpr, uint32_t size) {
 }
 
 /* The load of an exchange comes before its store, and fills a slot that had no value yet. */
-static void note_exchange(nmr_recorder *recorder, const nmr_run *run, const nmr_access_event *read) {
+static void note_exchange(nmr_recorder *recorder, const nmr_run *run,
+                          const nmr_access_event *read) {
     const nmr_instruction *instruction = &run->site->instruction;
     recorder->previous = referent(run, read->bits, read->size);
     recorder->previous_open = false;
@@ -167,9 +168,8 @@ static void finish_call(nmr_recorder *recorder, const nmr_run *run) {
     if (last != NULL && last->kind == NMR_NOTE_CALL && !last->finished) {
         last->finished = true;
         last->changes_slot = last->slot_bits != slot_bits(recorder, run);
-        last->changes_card =
-            last->site->stub->kind == NMR_STUB_G1_POST &&
-            last->access.bits != nmr_card_value(run, last->access.address);
+        last->changes_card = last->site->stub->kind == NMR_STUB_G1_POST &&
+                             last->access.bits != nmr_card_value(run, last->access.address);
     }
 }
 

@@ -26,7 +26,7 @@ typedef struct nmr_passage {
 
     const char *place;
     nmr_party holder;
-    nmr_party value; /* for a load, what it read */
+    nmr_party value;                     /* for a load, what it read */
     NMR_ARRAY(nmr_party) earlier_values; /* other objects that the run has stored into the holder */
     bool stores_holder;
     bool exchange_fails;

@@ -20,11 +20,10 @@ static const struct dimension {
     [NMR_BY_SATB_QUEUE] = {"satb_queue", {"room", "full"}, {1, 2}},
     [NMR_BY_VALUE] = {"new_value", {"object", "null"}, {2, 1}},
     [NMR_BY_REGION] = {"region", {"other", "same"}, {2, 1}},
-    [NMR_BY_CARD] = {"card",
-                     {[NMR_CARD_CLEAN] = "clean",
-                      [NMR_CARD_DIRTY] = "dirty",
-                      [NMR_CARD_YOUNG] = "young"},
-                     {[NMR_CARD_CLEAN] = 3, [NMR_CARD_DIRTY] = 2, [NMR_CARD_YOUNG] = 1}},
+    [NMR_BY_CARD] =
+        {"card",
+         {[NMR_CARD_CLEAN] = "clean", [NMR_CARD_DIRTY] = "dirty", [NMR_CARD_YOUNG] = "young"},
+         {[NMR_CARD_CLEAN] = 3, [NMR_CARD_DIRTY] = 2, [NMR_CARD_YOUNG] = 1}},
     [NMR_BY_CARD_QUEUE] = {"card_queue", {"room", "full"}, {1, 2}},
 };
 
@@ -63,7 +62,8 @@ static bool blames(const nmr_recorder *recorder, const nmr_finding *finding) {
 }
 
 static nmr_path_verdict judge(const nmr_recorder *recorder, const nmr_result *result) {
-    const bool judged = recorder->passage.judged && (result->rules & NMR_RULE_BIT(NMR_RULE_BARRIER));
+    const bool judged =
+        recorder->passage.judged && (result->rules & NMR_RULE_BIT(NMR_RULE_BARRIER));
     nmr_path_verdict verdict = judged ? NMR_PATH_OK : NMR_PATH_UNCHECKED;
     for (size_t i = 0; i < result->finding_count && verdict != NMR_PATH_BROKEN; i++) {
         if (blames(recorder, &result->findings[i])) {
@@ -202,7 +202,8 @@ static void sort_by_rank(nmr_found_paths *paths) {
 }
 
 void nmr_paths_report(nmr_driver *driver, nmr_found_paths *paths, nmr_barrier_access *reported) {
-    nmr_barrier_path *written = NMR_NEW_ARRAY(&driver->owned->arena, nmr_barrier_path, paths->count);
+    nmr_barrier_path *written =
+        NMR_NEW_ARRAY(&driver->owned->arena, nmr_barrier_path, paths->count);
     sort_by_rank(paths);
     for (size_t i = 0; i < paths->count; i++) {
         const nmr_found_path *path = &paths->items[i];

@@ -8,6 +8,8 @@
 
 enum {
     SEARCH_INSTRUCTIONS = 20000,
+    SEARCH_RUNS = 200,
+    SEARCH_RUNS_PER_ACCESS = 25,
     COST_OF_NO_END = 1000, /* in mocked calls */
 };
 
@@ -132,9 +134,9 @@ static const char *obstacle_of(nmr_driver *driver, const nmr_site *site,
         return nmr_arena_format(arena, "runs stop in %s: %s", analysis->blocks.items[block].name,
                                 summary->dead_ends[block]);
     }
-    return nmr_arena_format(arena, "no input was found that leads there from %s, in %" PRIu64 " run%s",
-                            analysis->blocks.items[block].name, summary->runs,
-                            summary->runs == 1 ? "" : "s");
+    return nmr_arena_format(
+        arena, "no input was found that leads there from %s, in %" PRIu64 " run%s",
+        analysis->blocks.items[block].name, summary->runs, summary->runs == 1 ? "" : "s");
 }
 
 static void report_accesses(nmr_driver *driver, const hunt *h, const nmr_search_summary *summary) {
@@ -147,7 +149,8 @@ static void report_accesses(nmr_driver *driver, const hunt *h, const nmr_search_
             (*(access->store ? &owned->report.plain_stores : &owned->report.plain_loads))++;
             continue;
         }
-        const char *field = image->shapes.field_names[access->site - image->analysis->sites.items].name;
+        const char *field =
+            image->shapes.field_names[access->site - image->analysis->sites.items].name;
         nmr_barrier_access reported = {
             .offset = access->site->offset,
             .store = access->store,
@@ -215,8 +218,10 @@ static bool search_and_drive(nmr_driver *driver, const nmr_barrier_options *opti
     if (arena->failed) {
         return nmr_fail_memory(driver->error);
     }
+    uint64_t runs = SEARCH_RUNS;
     for (size_t i = 0; i < driver->survey.accesses.count; i++) {
         const nmr_surveyed_access *access = &driver->survey.accesses.items[i];
+        runs += access->conditions != 0 ? SEARCH_RUNS_PER_ACCESS : 0;
         h.goals[access->site - analysis->sites.items] = access->conditions != 0;
     }
     const nmr_observer observer = {
@@ -228,7 +233,7 @@ static bool search_and_drive(nmr_driver *driver, const nmr_barrier_options *opti
     const nmr_search_request request = {
         .input = options->input,
         .goals = h.goals,
-        .runs = options->search_runs != 0 ? options->search_runs : NMR_DEFAULT_SEARCH_RUNS,
+        .runs = options->search_runs != 0 ? options->search_runs : runs,
         .instructions = SEARCH_INSTRUCTIONS,
         .observer = &observer,
         .tried = choose_witnesses,

@@ -16,7 +16,7 @@ typedef enum nmr_span_role {
 
 /* What one block has to do with barriers. */
 typedef struct nmr_span_mark {
-    nmr_span_role opens; /* its last instruction is a span's first branch */
+    nmr_span_role opens;  /* its last instruction is a span's first branch */
     nmr_span_role inside; /* it lies between such a branch and the meeting point */
 } nmr_span_mark;
 

@@ -85,7 +85,8 @@ void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *aren
         const nmr_site *site = &analysis->sites.items[i];
         const bool store = references[i].stores;
         if (!(store || references[i].loads) || belongs_to_barrier(survey, site, store) ||
- (image->profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH && retries_exchange(survey, site))) {
+            (image->profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH &&
+             retries_exchange(survey, site))) {
             continue;
         }
         uint32_t conditions = store ? of_stores : conditions_of(model, false);

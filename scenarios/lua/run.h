@@ -6,7 +6,8 @@
 
 #include "nmreplay/case.h"
 
-/* Reads the table at index 2. The case lives as long as the values that this leaves on the stack. */
+/* Reads the table at index 2. The case lives as long as the values that this leaves on the stack.
+ */
 nmr_case nmr_lua_read_case(lua_State *lua);
 
 #endif

@@ -180,12 +180,13 @@ static void note_dead_end(search *s, const char *why) {
     }
 }
 
-/* An error that an invention led to is a dead end. One in the case itself shows before any block. */
+/* An error that an invention led to is a dead end. One in the case itself shows before any block.
+ */
 static void try_attempt(search *s, const nmr_attempt *attempt) {
     const nmr_search_request *request = s->request;
     const nmr_observer observers[] = {
         {.events = NMR_EVENT_BIT(NMR_EVENT_BLOCK) | NMR_EVENT_BIT(NMR_EVENT_COMPARE) |
- NMR_EVENT_BIT(NMR_EVENT_LOAD),
+                   NMR_EVENT_BIT(NMR_EVENT_LOAD),
          .notify = watch,
          .context = s},
         request->observer != NULL ? *request->observer : (nmr_observer){0},
