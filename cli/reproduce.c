@@ -78,7 +78,8 @@ void nmr_print_reproducer(nmr_invocation *invocation, const nmr_case *input,
                           const nmr_result *result) {
     nmr_output *out = &invocation->out;
     /* Values that are spelled out count as given, which could change a suspect finding's grade. */
-    const bool spelled = result->invented_count > 0 && nmr_result_has_proved_finding(result) && can_be_spelled(input, &result->reproducer) &&
+    const bool spelled = result->invented_count > 0 && nmr_result_has_proved_finding(result) &&
+                         can_be_spelled(input, &result->reproducer) &&
                          nmr_option_value(invocation, "case") == NULL;
     nmr_print_heading(out, "To reproduce");
     nmr_print(out, NMR_STYLE_PLAIN, "  nmreplay %s ", invocation->command->name);

@@ -46,7 +46,8 @@ static int64_t stray_index(const nmr_object *array, int64_t offset, uint32_t siz
         return length;
     }
     /* A negative int that the code took as unsigned is shown as Java has it. */
-    const bool wrapped = array->kind == NMR_OBJECT_ARRAY && first > INT32_MAX && first <= UINT32_MAX;
+    const bool wrapped =
+        array->kind == NMR_OBJECT_ARRAY && first > INT32_MAX && first <= UINT32_MAX;
     return wrapped ? (int32_t)first : first;
 }
 
@@ -165,8 +166,8 @@ static nmr_object *moved_base(nmr_run *run, const nmr_access *access) {
 }
 
 /*
- * Counters such as that of held monitors are only ever added to, so their value does not matter. Nor
- * does that of a load which nothing uses, as where a poll has lost its second half.
+ * Counters such as that of held monitors are only ever added to, so their value does not matter.
+ * Nor does that of a load which nothing uses, as where a poll has lost its second half.
  */
 static bool access_thread(nmr_run *run, const nmr_access *access, nmr_target *target) {
     const ZydisMnemonic mnemonic = run->site->instruction.mnemonic;

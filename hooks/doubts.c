@@ -66,8 +66,9 @@ static bool invented_argument(const nmr_run *run, size_t first) {
 
 static const char *doubt_of_entry(const nmr_run *run, const nmr_def *def) {
     if (def->constant == NMR_NONE) {
-        return invented_argument(run, 0) ? "that a real execution reaches the loop with these locals"
-                                         : NULL;
+        return invented_argument(run, 0)
+                   ? "that a real execution reaches the loop with these locals"
+                   : NULL;
     }
     const bool of_runtime = def->constant == NMR_RSP || def->constant == NMR_THREAD_REGISTER ||
                             def->constant == NMR_HEAP_BASE_REGISTER;
@@ -274,7 +275,7 @@ const char *nmr_doubt_of_library(nmr_run *run, const nmr_site *site, const nmr_o
     const library_use use = use_of(run, site, object);
     const bool kept = use == USE_GUARDED && is_well_formed(object) && !has_loose_fields(run) &&
                       run->unmodelled_calls == 0;
-    return use == USE_NONE || kept
-               ? NULL
-               : "that the inputs keep the invariants behind an unchecked intrinsic or Unsafe access";
+    return use == USE_NONE || kept ? NULL
+                                   : "that the inputs keep the invariants behind an unchecked "
+                                     "intrinsic or Unsafe access";
 }

@@ -71,10 +71,10 @@ bool nmr_implicit_fault(nmr_run *run, uint64_t address, const char *what) {
     const nmr_nmethod *nmethod = run->image->nmethod;
     nmr_note_fault(run, address);
     if (site->check_target == NMR_NO_OFFSET && !site->check_deoptimizes) {
-        run->ending.cause = site->memory != NULL &&
-                                    site->instruction.mnemonic != ZYDIS_MNEMONIC_IDIV
-                                ? NMR_CAUSE_NULL_ACCESS
-                                : NMR_CAUSE_OTHER;
+        run->ending.cause =
+            site->memory != NULL && site->instruction.mnemonic != ZYDIS_MNEMONIC_IDIV
+                ? NMR_CAUSE_NULL_ACCESS
+                : NMR_CAUSE_OTHER;
         const bool complete =
             nmethod->gaps.implicit_check_count == (int32_t)nmethod->implicit_checks.count;
         return nmr_run_stop(run, NMR_OUTCOME_FAULT, "%s, %s", what,

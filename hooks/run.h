@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "hooks/evacuation.h"
 #include "hooks/barriers.h"
+#include "hooks/evacuation.h"
 #include "hooks/findings.h"
 #include "hooks/moving.h"
 #include "hooks/provenance.h"

@@ -198,7 +198,7 @@ typedef struct nmr_gaps {
     bool lacks_relocations;     /* wholly, as bare bytes do */
     /* The code that builds the frame. `verified_entry` is then only where analysis begins. */
     bool lacks_entry;
-    bool lacks_barriers;        /* some reference is accessed without the barrier that it has */
+    bool lacks_barriers; /* some reference is accessed without the barrier that it has */
 } nmr_gaps;
 
 struct nmr_nmethod {

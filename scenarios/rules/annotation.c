@@ -62,8 +62,9 @@ static void check_edge(const annotation_state *state, nmr_run *run, const nmr_bl
     const nmr_analysis *analysis = run->analysis;
     const bool faulted =
         run->faulted && run->fault.dispatched && run->fault.target == run->site->offset;
-    const nmr_site *blamed = faulted ? nmr_site_at(analysis, run->fault.offset)
-                                     : &analysis->sites.items[analysis->blocks.items[state->block].last];
+    const nmr_site *blamed =
+        faulted ? nmr_site_at(analysis, run->fault.offset)
+                : &analysis->sites.items[analysis->blocks.items[state->block].last];
     nmr_run_report(run, NMR_RULE_ANNOTATION, blamed, NULL,
                    "control goes from %s to %s, an edge that the printed graph lacks", from->name,
                    to->name);
@@ -152,7 +153,8 @@ static void check_trap(nmr_run *run, const nmr_trap *trap) {
                        trap->action, note->reason, note->action);
     } else if (!same_reason) {
         nmr_run_unchecked(run, NMR_RULE_ANNOTATION,
-                          nmr_arena_format(run->arena, "the trap reason %s, whose number is unknown",
+                          nmr_arena_format(run->arena,
+                                           "the trap reason %s, whose number is unknown",
                                            note->reason));
     }
 }

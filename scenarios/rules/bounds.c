@@ -149,9 +149,9 @@ static void end(void *context, nmr_run *run) {
     const nmr_object *object = ending->object;
     const char *name = nmr_path_text(run->arena, object->path);
     if (object->kind == NMR_OBJECT_NATIVE && !object->freed && nmr_is_made_up(run, name)) {
-        nmr_run_unchecked(run, NMR_RULE_BOUNDS,
-                          nmr_arena_format(run->arena, "native memory at %s, as it was not given",
-                                           name));
+        nmr_run_unchecked(
+            run, NMR_RULE_BOUNDS,
+            nmr_arena_format(run->arena, "native memory at %s, as it was not given", name));
     } else {
         report(run, ending->site, object, ending->message);
     }

@@ -90,7 +90,8 @@ nmr_result *nmr_replay_check(nmr_replay *replay, const nmr_case *input, uint32_t
                                                                 .steps = plan->steps,
                                                                 .begin = begin,
                                                                 .notify = notify,
-                                                                .end = end, .restartable = true,
+                                                                .end = end,
+                                                                .restartable = true,
                                                                 .context = &attached[rule]});
     }
     nmr_result *result = NULL;

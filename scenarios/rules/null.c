@@ -1,4 +1,5 @@
-/* The rule `null`: a use of null is caught, by a test or by an entry of the implicit check table. */
+/* The rule `null`: a use of null is caught, by a test or by an entry of the implicit check table.
+ */
 #include "hooks/doubts.h"
 #include "scenarios/rules/rule.h"
 
@@ -59,10 +60,9 @@ static void notify(void *state, nmr_run *run, const nmr_event *event) {
         doubt = "what a constant object holds";
     }
     if (name != NULL) {
-        nmr_run_report(run, NMR_RULE_NULL, site,
-                       doubt != NULL ? doubt : nmr_doubt_of_library(run, site, NULL),
-                       "%s is called on %s, which is null and was not checked",
-                       event->as.call.name, name);
+        nmr_run_report(
+            run, NMR_RULE_NULL, site, doubt != NULL ? doubt : nmr_doubt_of_library(run, site, NULL),
+            "%s is called on %s, which is null and was not checked", event->as.call.name, name);
     }
 }
 

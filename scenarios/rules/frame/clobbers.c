@@ -77,7 +77,8 @@ static void add_operands(const nmr_site *site, uses *list) {
         if (operand->kind == NMR_OPERAND_GPR) {
             add(list, NMR_LOCATION_GPR, operand->reg, site->operands[i]);
         } else if (operand->kind == NMR_OPERAND_VECTOR &&
-                   (i + 1 == instruction->operand_count || uses_both_vectors(instruction->mnemonic))) {
+                   (i + 1 == instruction->operand_count ||
+                    uses_both_vectors(instruction->mnemonic))) {
             add(list, NMR_LOCATION_VECTOR, operand->reg, site->operands[i]);
         }
     }
@@ -112,7 +113,8 @@ static void add_arguments(const nmr_analysis *analysis, const nmr_site *site, us
 
 static uses uses_of(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_instruction *instruction = &site->instruction;
-    const nmr_type returned = analysis->signature ? analysis->signature->result.type : NMR_TYPE_VOID;
+    const nmr_type returned =
+        analysis->signature ? analysis->signature->result.type : NMR_TYPE_VOID;
     uses list = {0};
     if (site->stub != NULL) {
         add_arguments(analysis, site, &list);

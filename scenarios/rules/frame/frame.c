@@ -77,7 +77,8 @@ static void check_preserved(const frame_state *state, nmr_run *run, nmr_gpr gpr,
     if (nmr_machine_gpr(run->machine, gpr) == state->entry[gpr]) {
         return;
     }
-    const char *name = nmr_location_text(run->arena, (nmr_location){NMR_LOCATION_GPR, (int32_t)gpr});
+    const char *name =
+        nmr_location_text(run->arena, (nmr_location){NMR_LOCATION_GPR, (int32_t)gpr});
     if (name != NULL) {
         nmr_run_report(run, NMR_RULE_FRAME, run->site, NULL, "%s no longer holds %s %s", name, role,
                        when);
@@ -111,7 +112,8 @@ static void check_walkable(const frame_state *state, nmr_run *run, const char *w
                        "rsp is off by %" PRId64 " bytes from the frame at %s", excess, what);
     }
     const uint64_t saved = nmr_memory_load(run->memory, run->image->entry_rsp - NMR_WORD, NMR_WORD);
-    if (run->image->nmethod->info.compiler != NMR_COMPILER_JVMCI && saved != state->entry[NMR_RBP]) {
+    if (run->image->nmethod->info.compiler != NMR_COMPILER_JVMCI &&
+        saved != state->entry[NMR_RBP]) {
         nmr_run_report(run, NMR_RULE_FRAME, run->site, NULL,
                        "the frame does not hold the caller's rbp at %s", what);
     }
