@@ -63,6 +63,12 @@ static bool check_placement(nmr_run *run, const nmr_placement *placement) {
                          &parsed, run->error)) {
         return false;
     }
+    const nmr_object *root = roots.objects.items[parsed.root];
+    if (root != NULL && root->kind == NMR_OBJECT_INSTANCE && parsed.steps.count == 1 &&
+        parsed.steps.items[0].kind == NMR_STEP_NAME &&
+        nmr_run_get(run, placement->place, run->error) == NULL) {
+        return false;
+    }
     const nmr_object *object = nmr_place_object(run, placement->place, &ignored);
     if (object != NULL && object->kind == NMR_OBJECT_NATIVE) {
         return nmr_fail(run->error, NMR_ERROR_INPUT, "a native buffer is not in the heap");
