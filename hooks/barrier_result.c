@@ -48,8 +48,9 @@ static const char *entry_text(const nmr_run *run, nmr_arena *arena, const card_l
     if (kind == NMR_QUEUE_SATB && object != NULL) {
         return nmr_path_text(arena, object->path);
     }
-    return kind == NMR_QUEUE_CARDS && card != 0 ? cards->states.items[card - 1].place
-                                                : nmr_arena_format(arena, "0x%" PRIx64, entry);
+    return kind == NMR_QUEUE_CARDS && card != 0 && card <= cards->states.count
+               ? cards->states.items[card - 1].place
+               : nmr_arena_format(arena, "0x%" PRIx64, entry);
 }
 
 static const char *const *list_queue(const nmr_run *run, nmr_arena *arena, const card_list *cards,

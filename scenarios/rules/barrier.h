@@ -1,5 +1,4 @@
-/* Finds the loads and stores of references: in the code of an nmethod, and in the events of a run.
- */
+/* Finds the loads and stores of references: in the code, and in the events of a run. */
 #ifndef NMR_SCENARIOS_RULES_BARRIER_H
 #define NMR_SCENARIOS_RULES_BARRIER_H
 

@@ -1,5 +1,4 @@
-/* Turns the loads and stores of a run into reference accesses, and finds the ends of its windows.
- */
+/* Turns the loads and stores of a run into reference accesses, and finds where windows end. */
 #include <string.h>
 
 #include "hooks/doubts.h"
@@ -72,8 +71,9 @@ static const char *doubt_of(nmr_run *run, const nmr_reference_site *known,
     if (may_be_fresh(run, access)) {
         return "the object that a mocked call returned is not a new one";
     }
-    const bool guessed = !known->certain && (known->loads || known->stores) &&
-                         (access->value == NULL || (!access->store && !is_given_and_stale(run, access)));
+    const bool guessed =
+        !known->certain && (known->loads || known->stores) &&
+        (access->value == NULL || (!access->store && !is_given_and_stale(run, access)));
     return guessed ? "the slot holds a reference" : NULL;
 }
 

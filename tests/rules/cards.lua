@@ -34,7 +34,8 @@ test("a conditional mark needs a fence under CMS after JDK 8", function()
   quiet(listing("markIfClean", "serial"):with(dirty):run())
   quiet(listing("markIfClean", "cms", { jdk = 8 }):with(dirty):run())
   quiet(listing("markIfCleanFenced", "cms", { jdk = 11 }):with(dirty):run())
-  finds("proved", "no StoreLoad fence", listing("markIfClean", "cms", { jdk = 11 }):with(dirty):run())
+  finds("proved", "no StoreLoad fence",
+    listing("markIfClean", "cms", { jdk = 11 }):with(dirty):run())
 end)
 
 test("the mark of another object's card does not count", function()

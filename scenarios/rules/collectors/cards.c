@@ -1,5 +1,4 @@
-/* Keeps the stores of a window, and the order of the fences, reads and writes that concern cards.
- */
+/* Keeps the stores of a window, and the order of its fences and its accesses to cards. */
 #include "scenarios/rules/collectors/cards.h"
 
 static void note_read(nmr_card_history *history, nmr_run *run, uint64_t card) {

@@ -28,9 +28,9 @@ enum {
 };
 
 /* These fit a model whose state starts with a history. */
-void nmr_cards_notify(void *history, nmr_run *run, const nmr_event *event);
-void nmr_cards_access(void *history, nmr_run *run, const nmr_reference_access *access);
-void nmr_cards_fence(void *history, nmr_run *run);
+void nmr_cards_notify(void *context, nmr_run *run, const nmr_event *event);
+void nmr_cards_access(void *context, nmr_run *run, const nmr_reference_access *access);
+void nmr_cards_fence(void *context, nmr_run *run);
 
 /* NULL when a card answers for a store; else what is wrong, as it follows "its card". */
 typedef const char *nmr_card_judge(void *history, nmr_run *run, const nmr_card_store *store,
