@@ -72,6 +72,21 @@ static bool is_sole_name(const nmr_shape *shape, const char *name) {
     return count == 1;
 }
 
+/* Whether a saved case gives an object the same shape, through its parents', and so its names. */
+static bool keeps_shape(const nmr_object *object) {
+    for (; object->path.parent != NULL; object = object->path.parent) {
+        const nmr_shape *outer = object->path.parent->shape;
+        bool found = outer != NULL && outer->element == object->shape;
+        for (size_t i = 0; outer != NULL && i < outer->slots.count; i++) {
+            found |= outer->slots.items[i].content == object->shape;
+        }
+        if (!found) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool invent_field(nmr_heap *heap, nmr_object *object, uint32_t offset, uint32_t size,
                          const nmr_site *site, nmr_error *error) {
     if (object->string) {
@@ -97,7 +112,7 @@ static bool invent_field(nmr_heap *heap, nmr_object *object, uint32_t offset, ui
     if (recorded == NULL || !NMR_PUSH(heap->arena, object->fields, field)) {
         return nmr_fail_memory(error);
     }
-    recorded->name = is_sole_name(object->shape, own_name) ? own_name : NULL;
+    recorded->name = is_sole_name(object->shape, own_name) && keeps_shape(object) ? own_name : NULL;
     recorded->value = value;
     return write_invented(heap, &cell, value, content, path, error);
 }

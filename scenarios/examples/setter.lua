@@ -21,7 +21,8 @@ local function has(path, effect)
 end
 
 test("four ways before the store and six after it make 24 paths, all of them sound", function()
-  expect(report, { collector = "g1", accesses = { { place = "this.item" } }, unreached_blocks = {} })
+  expect(report, { collector = "g1", accesses = { { place = "this.item" } } })
+  expect(report.unreached_blocks, {})
   expect(#store.paths, 24)
   for _, path in ipairs(store.paths) do
     expect(path.verdict, "ok")
