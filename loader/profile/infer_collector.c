@@ -302,7 +302,8 @@ void nmr_infer_collector(nmr_profile *profile, nmr_analysis *analysis) {
     }
     bool logs = nmr_profile_knows(profile, NMR_VM_SATB_INDEX) ||
                 nmr_profile_knows(profile, NMR_VM_REGION_SHIFT) ||
-                (nmr_profile_knows(profile, NMR_VM_GC) && profile->value[NMR_VM_GC] == NMR_GC_G1);
+                (nmr_profile_knows(profile, NMR_VM_GC) && profile->value[NMR_VM_GC] == NMR_GC_G1) ||
+                profile->value[NMR_VM_GC] == NMR_GC_SHENANDOAH;
     for (size_t i = 0; i < analysis->sites.count; i++) {
         nmr_site *site = &analysis->sites.items[i];
         name_leaf(profile, analysis, site);

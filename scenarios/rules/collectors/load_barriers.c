@@ -57,6 +57,11 @@ static void note_access(void *context, nmr_run *run, const nmr_reference_access 
 static void notify(void *context, nmr_run *run, const nmr_event *event) {
     load_state *state = context;
     nmr_unhealed_notify(&state->unhealed, run, event);
+    if (event->kind == NMR_EVENT_CALL && run->evacuation.active &&
+        !nmr_call_is_safepoint(run->site)) {
+        nmr_run_unchecked(run, NMR_RULE_BARRIER,
+                          "the references that a mocked stub may copy, as for a clone");
+    }
 }
 
 static void end_window(void *context, nmr_run *run) {
