@@ -288,6 +288,46 @@ static void mark_stored_references(nmr_analysis *analysis) {
     }
 }
 
+static bool is_overwritten(const nmr_analysis *analysis, const nmr_site *load) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        if (site->memory != NULL && site->memory->written &&
+            site->memory->size == load->memory->size && site->address.root == load->address.root &&
+            site->address.offset == load->address.offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What is tested for null just behind a flag in the thread, and then overwritten, is SATB's. */
+static void mark_old_values(nmr_analysis *analysis) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_site *site = &analysis->sites.items[i];
+        const uint32_t root =
+            nmr_site_compares(site) ? nmr_root_of(analysis, site->operands[0]) : 0;
+        const nmr_site *load = root != 0 ? nmr_def_load(analysis, root) : NULL;
+        if (load == NULL || load->block != site->block || load->memory->size < sizeof(uint32_t) ||
+            !loads_from_heap(analysis, load) ||
+            (nmr_holds_of(analysis, root) & NMR_HOLDS_PRIMITIVE) != 0) {
+            continue;
+        }
+        const nmr_site *guard = nmr_block_guard(analysis, site->block);
+        const uint32_t flag = guard != NULL ? nmr_def_strip(analysis, guard->operands[0]) : 0;
+        int64_t value = 0;
+        const bool tests_null =
+            site->operands[0] == site->operands[1] ||
+            (nmr_def_constant(analysis, site->operands[1], &value) && value == 0);
+        /* The path with marking off joins the barrier's, so its block has another way in. */
+        if (tests_null && flag != 0 &&
+            analysis->blocks.items[site->block].predecessors.count == 1 &&
+            nmr_def_from_thread(analysis, flag, &value) && nmr_def_of(analysis, flag)->size == 1 &&
+            is_overwritten(analysis, load)) {
+            mark(analysis, root, NMR_HOLDS_REFERENCE);
+        }
+    }
+}
+
 void nmr_find_holdings(nmr_analysis *analysis) {
     for (uint32_t id = 0; id < analysis->defs.count; id++) {
         analysis->defs.items[id].holds = 0;
@@ -302,6 +342,7 @@ void nmr_find_holdings(nmr_analysis *analysis) {
         mark_by_site(analysis, &analysis->sites.items[i]);
     }
     spread(analysis);
+    mark_old_values(analysis);
     mark_narrow_loads(analysis);
     mark_stored_references(analysis);
     spread(analysis);

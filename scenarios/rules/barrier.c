@@ -116,11 +116,26 @@ static void tell_model(const nmr_collector_model *model, void *state, nmr_run *r
     }
 }
 
+/* Nothing tells a null from a 0 whose slot has no value yet, and only the first needs a barrier. */
+static void note_untyped_zero(const barrier_state *state, nmr_run *run, const nmr_event *event) {
+    const nmr_access_event *access = &event->as.access;
+    if (event->kind == NMR_EVENT_STORE && access->space == NMR_SPACE_HEAP && access->bits == 0 &&
+        run->barriers.marking && run->barriers.overwrote_unknown &&
+        nmr_heap_fits_reference(&run->heap, access->size) &&
+        state->tables->sites[run->site - run->analysis->sites.items].possible) {
+        nmr_run_unchecked(run, NMR_RULE_BARRIER,
+                          "stores of zero to fields of unknown type; give such a field an object");
+    }
+}
+
 static void notify(void *context, nmr_run *run, const nmr_event *event) {
     barrier_state *state = context;
     const barrier_tables *tables = state->tables;
     nmr_reference_access accesses[NMR_MAX_ACCESSES_PER_EVENT];
     const size_t count = nmr_track_accesses(&state->tracker, run, event, accesses);
+    if (count == 0) {
+        note_untyped_zero(state, run, event);
+    }
     const bool ends = nmr_event_ends_window(run, event);
     for (size_t i = 0; i < count; i++) {
         const bool owes = accesses[i].store && !accesses[i].fresh;

@@ -92,6 +92,7 @@ test("clearing needs SATB while marking, for a field or several elements", funct
   quiet(listing("clearField", "g1"):run("{@12={}}"))
   quiet(listing("clearField", "g1"):with(marking):run("{@12=null}"))
   finds("proved", "not logged", listing("clearField", "g1"):with(marking):run("{@12={}}"))
+  expect(#listing("clearField", "g1"):with(marking):run().unchecked, 1)
   quiet(listing("clearFour", "g1"):with(marking):run("Object[4]"))
   finds("proved", "SATB",
     listing("clearFour", "g1"):with(marking):run("Object[]{null, null, {}, null}"))
