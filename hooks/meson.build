@@ -28,6 +28,7 @@ sources += files(
   'replay.c',
   'result.c',
   'run.c',
+  'strays.c',
   'thread.c',
   'trips.c',
 )

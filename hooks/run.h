@@ -182,7 +182,7 @@ bool nmr_check_start(nmr_run *run);
 /* `values` holds one for each of the case's registers. */
 bool nmr_pass_registers(nmr_run *run, nmr_value *const *values);
 
-/* access.c, class_reads.c */
+/* access.c, strays.c, class_reads.c */
 
 nmr_verdict nmr_on_access(void *context, const nmr_instruction *instruction,
                           const nmr_access *access);

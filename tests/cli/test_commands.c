@@ -123,9 +123,10 @@ static void an_unknown_return_type_shows_the_registers(void **state) {
 static void a_run_that_cannot_finish_exits_with_3(void **state) {
     (void)state;
     WRITE_CODE("spin.bin", "\xeb\xfe"); /* jmp . */
-    json_t *spin = document_of(
-        NMREPLAY("run", "--raw", "spin.bin", "--sig", "()V", "--max-instructions", "50", "--json"),
-        3);
+    json_t *spin =
+        document_of(NMREPLAY("run", "--raw", "spin.bin", "--sig", "()V", "--max-instructions", "50",
+                             "--skip-rules", "poll", "--json"),
+                    3);
     assert_json(spin, "outcome", "'limit'");
     assert_json(spin, "instructions", "50");
 
