@@ -201,6 +201,11 @@ static void name_leaf(const nmr_profile *profile, nmr_analysis *analysis, nmr_si
         if (guarded || takes_card) {
             site->callee = LEAVES[i].name;
             site->stub = nmr_stub_find(nmr_text_of(site->callee), NMR_COMPILER_UNKNOWN);
+            /* Where null is stored, nothing else shows that the slot holds a reference. */
+            const uint32_t logged = nmr_root_of(analysis, site->arguments[0]);
+            if (site->stub->kind == NMR_STUB_SATB_LOG && nmr_def_load(analysis, logged) != NULL) {
+                analysis->defs.items[logged].holds |= NMR_HOLDS_REFERENCE;
+            }
         }
     }
 }
