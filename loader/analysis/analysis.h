@@ -98,7 +98,8 @@ typedef struct nmr_site {
     nmr_instruction instruction;
     uint32_t offset;
     uint32_t block;
-    int32_t depth; /* rsp before it, less rsp at entry; NMR_UNKNOWN_DEPTH when unknown */
+    int32_t depth;           /* rsp before it, less rsp at entry; NMR_UNKNOWN_DEPTH when unknown */
+    nmr_colouring colouring; /* a test of a slot counts as a load of all of it */
     const nmr_relocation *relocation;
     const nmr_oop_map *oop_map; /* of a call or a loop poll */
 
@@ -110,7 +111,6 @@ typedef struct nmr_site {
     bool virtual_call; /* the callee's entry checks the receiver */
     nmr_poll_kind poll;
     bool poll_at_return;
-    nmr_colouring colouring; /* a test of a slot counts as a load of all of it */
 
     uint32_t check_target; /* the offset at which a fault goes on; or NMR_NO_OFFSET */
     bool check_deoptimizes;

@@ -12,11 +12,11 @@ enum {
     MARK_FIELDS = NMR_COLOUR_BITS & ~NMR_REMEMBERED_BITS,
 };
 
-#define BARRIER(stub_name, stub_kind, count)                                                       \
-    {                                                                                              \
-        {.name = stub_name, .kind = stub_kind, .linkage = NMR_LINKAGE_LEAF, .arguments = count},   \
-            {.name = stub_name, .kind = stub_kind, .linkage = NMR_LINKAGE_C1, .arguments = count}, \
-    }
+#define STUB(stub_name, stub_kind, count, stub_linkage) \
+    { .name = (stub_name), .kind = (stub_kind), .linkage = (stub_linkage), .arguments = (count) }
+
+#define BARRIER(...) \
+    { STUB(__VA_ARGS__, NMR_LINKAGE_LEAF), STUB(__VA_ARGS__, NMR_LINKAGE_C1) }
 
 enum {
     LOAD,
@@ -60,7 +60,7 @@ static bool noted(const nmr_site *site) {
 /* The immediate of `mnemonic target, immediate`; or -1. */
 static int64_t immediate(const nmr_site *site, ZydisMnemonic mnemonic, nmr_operand_kind target,
                          uint32_t size) {
-    if (!is(site, mnemonic)) {
+    if (site == NULL || site->instruction.mnemonic != mnemonic) {
         return -1;
     }
     const nmr_operand *operands = site->instruction.operands;
