@@ -43,8 +43,11 @@ bool nmr_site_needs_oop_map(const nmr_site *site) {
     if (site->stub == NULL) {
         return site->poll != NMR_POLL_NONE && !site->poll_at_return;
     }
+    const nmr_text callee = nmr_text_of(site->callee != NULL ? site->callee : "");
+    const bool locks = nmr_text_starts_with(callee, "monitorenter") ||
+                       nmr_text_equals(callee, "complete_monitor_locking");
     return site->instruction.flow == NMR_FLOW_CALL && !site->hands_over &&
-           (site->java_call || WALKS_FRAMES[site->stub->kind]);
+           (site->java_call || locks || WALKS_FRAMES[site->stub->kind]);
 }
 
 static const nmr_oop_map_entry *entry_for(const nmr_oop_map *map, nmr_location location) {

@@ -5,7 +5,8 @@ static bool may_come_as_reference(const nmr_analysis *analysis, const nmr_source
     bool input = false;
     for (size_t i = 0; i < sources->count; i++) {
         const nmr_def *def = nmr_def_of(analysis, sources->defs[i]);
-        if ((def->holds & (NMR_HOLDS_PRIMITIVE | NMR_HOLDS_CLASS)) != 0) {
+        if ((def->holds & (NMR_HOLDS_PRIMITIVE | NMR_HOLDS_CLASS)) != 0 &&
+            (def->holds & NMR_HOLDS_REFERENCE) == 0) {
             return false;
         }
         input |= def->op == NMR_DEF_LOAD || def->op == NMR_DEF_RESULT || def->op == NMR_DEF_ENTRY;
