@@ -85,7 +85,8 @@ static void update_words(nmr_run *run, uint64_t start, uint64_t end) {
     }
 }
 
-/* The thread keeps a TLAB with as much room as before, and what it has logged follows the objects. */
+/* The thread keeps a TLAB with as much room as before, and what it has logged follows the objects.
+ */
 static void update_thread(nmr_run *run, uint64_t old_top) {
     const nmr_image *image = run->image;
     const uint64_t top = run->heap.areas[NMR_AREA_TLAB].next;

@@ -16,9 +16,9 @@ typedef struct nmr_stale_access {
 
 typedef struct nmr_moving {
     nmr_moves moves;
-    bool requested;   /* an action asks for a collection at the next safepoint */
-    uint64_t requests; /* so far */
-    uint64_t skipped; /* safepoints that went without one, for the sake of time */
+    bool requested;       /* an action asks for a collection at the next safepoint */
+    uint64_t requests;    /* so far */
+    uint64_t skipped;     /* safepoints that went without one, for the sake of time */
     size_t refined_cards; /* entries of the card queue that a collection has dealt with */
     nmr_stale_access stale;
 } nmr_moving;

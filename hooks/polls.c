@@ -6,9 +6,8 @@ enum {
 };
 
 static nmr_event poll_event(const nmr_run *run, nmr_event_kind kind, bool at_return) {
-    const bool armed =
-        kind == NMR_EVENT_SAFEPOINT || run->armed || run->request.input->state.polls_armed ||
-        nmr_wants_collection(run);
+    const bool armed = kind == NMR_EVENT_SAFEPOINT || run->armed ||
+                       run->request.input->state.polls_armed || nmr_wants_collection(run);
     return (nmr_event){.kind = kind,
                        .as.poll = {at_return, at_return ? 0 : run->loop_polls, armed}};
 }

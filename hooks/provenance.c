@@ -65,11 +65,7 @@ bool nmr_sources_show_reference(const nmr_image *image, const nmr_sources *sourc
         const bool allocated = nmr_def_from_thread(image->analysis, sources->defs[i], &offset) &&
                                nmr_profile_knows(profile, NMR_VM_TLAB_TOP) &&
                                offset == profile->value[NMR_VM_TLAB_TOP];
-        const nmr_def *def = nmr_def_of(image->analysis, sources->defs[i]);
-        /* A null check that was paired with the wrong trap can make a value seem to be both. */
-        const uint32_t holds = def->holds & (NMR_HOLDS_REFERENCE | NMR_HOLDS_PRIMITIVE);
-        if (allocated || holds == NMR_HOLDS_REFERENCE ||
-            (def->declared != NULL && def->declared->type == NMR_TYPE_REFERENCE)) {
+        if (allocated || nmr_def_of(image->analysis, sources->defs[i])->surely_reference) {
             return true;
         }
     }

@@ -191,6 +191,7 @@ nmr_analysis *nmr_analyse(nmr_arena *arena, const nmr_analysis_input *input) {
             return NULL;
         }
     }
+    nmr_find_sure_references(analysis);
     nmr_name_remainders(analysis);
     analysis->may_catch = may_catch(analysis);
     nmr_find_handover(analysis);

@@ -81,6 +81,7 @@ typedef struct nmr_def {
     NMR_ARRAY(uint32_t) inputs; /* of a merge */
     nmr_origin origin;
     uint32_t holds;                    /* nmr_holds; kept on roots */
+    bool surely_reference;             /* whichever way implicit checks are paired; on roots */
     bool in_gpr;                       /* it passes through a general register */
     bool used;                         /* by more than a copy or a call that might not take it */
     const nmr_declared_type *declared; /* of an argument, where the signature is known */
@@ -163,6 +164,7 @@ typedef struct nmr_block {
     uint32_t dominator;               /* NMR_NONE for an entry */
     uint32_t loop;       /* the header of the innermost loop that holds it; or NMR_NONE */
     uint32_t outer_loop; /* of a header: the header of the loop around it; or NMR_NONE */
+    bool doubted;        /* for the time of a pass: an inferred implicit check leads to it */
     uint64_t *live_in;   /* one bit a cell */
 } nmr_block;
 

@@ -149,9 +149,15 @@ static bool spread_by_compare(nmr_analysis *analysis, const nmr_site *site) {
     return changed;
 }
 
-static bool spread_by_merge(nmr_analysis *analysis, uint32_t id) {
+/* A wrongly inferred check can keep a dead phi alive, so when `wary` no input speaks for another.
+ */
+static bool spread_by_merge(nmr_analysis *analysis, uint32_t id, bool wary) {
     const nmr_def *merge = nmr_def_of(analysis, id);
     bool changed = false;
+    if (merge->op == NMR_DEF_MERGE && merge->site == NMR_NONE &&
+        analysis->blocks.items[merge->constant].doubted) {
+        return false;
+    }
     for (size_t i = 0; merge->used && i < merge->inputs.count; i++) {
         const uint32_t input = nmr_root_of(analysis, merge->inputs.items[i]);
         const nmr_def *def = nmr_def_of(analysis, input);
@@ -159,18 +165,18 @@ static bool spread_by_merge(nmr_analysis *analysis, uint32_t id) {
             continue;
         }
         const uint32_t before[] = {nmr_holds_of(analysis, id), def->holds};
-        mark(analysis, id, before[1]);
+        mark(analysis, id, wary ? 0 : before[1]);
         mark(analysis, input, before[0]);
         changed |= nmr_holds_of(analysis, id) != before[0] || def->holds != before[1];
     }
     return changed;
 }
 
-static void spread(nmr_analysis *analysis) {
+static void spread(nmr_analysis *analysis, bool wary) {
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t id = 1; id < analysis->defs.count; id++) {
-            changed |= spread_by_merge(analysis, id);
+            changed |= spread_by_merge(analysis, id, wary);
         }
         for (size_t i = 0; i < analysis->sites.count; i++) {
             changed |= spread_by_compare(analysis, &analysis->sites.items[i]);
@@ -328,7 +334,7 @@ static void mark_old_values(nmr_analysis *analysis) {
     }
 }
 
-void nmr_find_holdings(nmr_analysis *analysis) {
+static void find_holdings(nmr_analysis *analysis, bool wary) {
     for (uint32_t id = 0; id < analysis->defs.count; id++) {
         analysis->defs.items[id].holds = 0;
     }
@@ -336,21 +342,81 @@ void nmr_find_holdings(nmr_analysis *analysis) {
         mark_by_definition(analysis, id);
     }
     for (size_t i = 0; i < analysis->mapped.count; i++) {
-        mark(analysis, analysis->mapped.items[i].def, NMR_HOLDS_REFERENCE);
+        const nmr_mapped_def *mapped = &analysis->mapped.items[i];
+        if (!analysis->blocks.items[analysis->sites.items[mapped->site].block].doubted) {
+            mark(analysis, mapped->def, NMR_HOLDS_REFERENCE);
+        }
     }
     for (size_t i = 0; i < analysis->sites.count; i++) {
-        mark_by_site(analysis, &analysis->sites.items[i]);
+        if (!analysis->blocks.items[analysis->sites.items[i].block].doubted) {
+            mark_by_site(analysis, &analysis->sites.items[i]);
+        }
     }
-    spread(analysis);
+    spread(analysis, wary);
     mark_old_values(analysis);
     mark_narrow_loads(analysis);
     mark_stored_references(analysis);
-    spread(analysis);
+    spread(analysis, wary);
     if (analysis->compressed_oops == NMR_PRESENCE_UNKNOWN) {
         analysis->compressed_oops = shows_compressed_oops(analysis);
     }
     for (uint32_t id = 1; id < analysis->defs.count; id++) {
         mark_wide_pointer(analysis, id);
     }
-    spread(analysis);
+    spread(analysis, wary);
+}
+
+void nmr_find_holdings(nmr_analysis *analysis) {
+    find_holdings(analysis, false);
+}
+
+/* A block that an inferred check leads to, or that only such blocks lead to. Says if there is one.
+ */
+static bool doubt_blocks(nmr_analysis *analysis) {
+    bool any = false;
+    for (size_t i = 0; i < analysis->order.count; i++) {
+        nmr_block *block = &analysis->blocks.items[analysis->order.items[i]];
+        bool inferred = false;
+        bool only_doubted = block->predecessors.count > 0;
+        for (size_t j = 0; j < block->predecessors.count; j++) {
+            const nmr_edge edge = block->predecessors.items[j];
+            const nmr_site *from = &analysis->sites.items[edge.site];
+            const bool doubted = analysis->blocks.items[from->block].doubted;
+            /* Traps share their last instructions. */
+            inferred |=
+                (edge.implicit && from->check_paired) || (doubted && block->successors.count == 0);
+            only_doubted &= doubted;
+        }
+        block->doubted = inferred || only_doubted;
+        any |= block->doubted;
+    }
+    return any;
+}
+
+void nmr_find_sure_references(nmr_analysis *analysis) {
+    const nmr_presence compressed_oops = analysis->compressed_oops;
+    uint32_t *kept = NMR_NEW_ARRAY(analysis->arena, uint32_t, analysis->defs.count);
+    if (kept == NULL) {
+        return;
+    }
+    for (size_t id = 0; id < analysis->defs.count; id++) {
+        kept[id] = analysis->defs.items[id].holds;
+    }
+    if (doubt_blocks(analysis)) {
+        find_holdings(analysis, true);
+    }
+    const uint32_t kinds = NMR_HOLDS_REFERENCE | NMR_HOLDS_PRIMITIVE | NMR_HOLDS_CLASS;
+    for (size_t id = 0; id < analysis->defs.count; id++) {
+        nmr_def *def = &analysis->defs.items[id];
+        /* One zero may serve as null and as a number. */
+        const bool zero = def->op == NMR_DEF_CONSTANT && def->constant == 0;
+        def->surely_reference = def->declared != NULL
+                                    ? def->declared->type == NMR_TYPE_REFERENCE
+                                    : !zero && (def->holds & kinds) == NMR_HOLDS_REFERENCE;
+        def->holds = kept[id];
+    }
+    for (size_t i = 0; i < analysis->blocks.count; i++) {
+        analysis->blocks.items[i].doubted = false;
+    }
+    analysis->compressed_oops = compressed_oops;
 }

@@ -1,14 +1,9 @@
 /*
  * What one instruction does with a stale pointer: passes it on, uses it, or makes it harmless. A
- * copy, an offset and compression pass it on. A test for null, and the arithmetic that leads to a
- * card, a region or an alignment, are no use.
+ * copy, an offset and a shift pass it on. A test for null or for alignment is no use.
  */
 #include "loader/analysis/passes.h"
 #include "loader/analysis/safepoints.h"
-
-enum {
-    MAX_OOP_SHIFT = 5,
-};
 
 void nmr_add_use(nmr_use *uses, uint32_t cell, nmr_use use) {
     if (cell != NMR_NONE && use.certainty > NMR_UNUSED && use.certainty >= uses[cell].certainty) {
@@ -64,11 +59,10 @@ static flow flow_of(const nmr_analysis *analysis, const nmr_site *site) {
                    ? (flow){first, {first, NMR_NONE}}
                    : none;
     case ZYDIS_MNEMONIC_SHR:
-        return source->value <= MAX_OOP_SHIFT ? (flow){first, {first, NMR_NONE}} : none;
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_DEC:
     case ZYDIS_MNEMONIC_SHL:
-    case ZYDIS_MNEMONIC_OR: /* ZGC colours a pointer with these two */
+    case ZYDIS_MNEMONIC_OR: /* ZGC colours a pointer with shl and or */
         return (flow){first, {first, NMR_NONE}};
     default:
         return none;
@@ -123,7 +117,11 @@ static bool is_null(const nmr_analysis *analysis, uint32_t def) {
 
 static void use_operands(const nmr_analysis *analysis, const nmr_site *site, nmr_use *uses) {
     const nmr_instruction *instruction = &site->instruction;
-    const bool compares = instruction->mnemonic == ZYDIS_MNEMONIC_CMP &&
+    /* G1 compares the regions of two addresses with xor. */
+    const bool differs = instruction->mnemonic == ZYDIS_MNEMONIC_XOR &&
+                         instruction->operands[0].size == NMR_WORD &&
+                         !nmr_zeroes_register(instruction);
+    const bool compares = (differs || instruction->mnemonic == ZYDIS_MNEMONIC_CMP) &&
                           !nmr_ignores_operands(site) && !is_null(analysis, site->operands[0]) &&
                           !is_null(analysis, site->operands[1]);
     const bool stores = site->memory != NULL && site->memory->written;
@@ -155,14 +153,15 @@ static uint32_t java_arguments_shown(const nmr_analysis *analysis, const nmr_sit
         (call->relocation != NULL && call->relocation->kind == NMR_RELOCATION_OPT_VIRTUAL_CALL);
     uint32_t count = has_receiver;
     uint32_t touched = 0;
-    for (const nmr_site *site = call;
-         analysis->nmethod->info.compiler == NMR_COMPILER_C2 && site-- > first &&
-         site->stub == NULL && site->check_target == NMR_NO_OFFSET &&
-         !nmr_may_be_unprinted_check(analysis, site);) {
+    for (const nmr_site *site = call; analysis->nmethod->info.compiler == NMR_COMPILER_C2 &&
+                                      site-- > first && site->stub == NULL &&
+                                      site->check_target == NMR_NO_OFFSET &&
+                                      !nmr_may_be_unprinted_check(analysis, site);) {
         const nmr_instruction *instruction = &site->instruction;
         const bool fills = nmr_copies(instruction) || nmr_zeroes_register(instruction);
         for (uint32_t i = count; fills && i < NMR_JAVA_GPR_ARGUMENTS; i++) {
-            if (((instruction->gprs_written & ~touched) >> analysis->convention->java[i] & 1) != 0) {
+            if (((instruction->gprs_written & ~touched) >> analysis->convention->java[i] & 1) !=
+                0) {
                 count = i + 1;
             }
         }

@@ -44,6 +44,9 @@ bool nmr_simplify_defs(nmr_analysis *analysis, uint32_t **cells_before);
 void nmr_find_origins(nmr_analysis *analysis);
 void nmr_find_holdings(nmr_analysis *analysis);
 
+/* Once the holdings are final: the references that show without any inferred implicit check. */
+void nmr_find_sure_references(nmr_analysis *analysis);
+
 /* Polls and some callees, which show best once values are traced. */
 void nmr_find_polls(nmr_analysis *analysis);
 void nmr_name_remainders(nmr_analysis *analysis);

@@ -35,9 +35,9 @@ nmr_sources nmr_sources_of(const nmr_analysis *analysis, uint32_t def) {
 
 bool nmr_site_needs_oop_map(const nmr_site *site) {
     static const bool WALKS_FRAMES[NMR_STUB_KIND_COUNT] = {
-        [NMR_STUB_UNCOMMON_TRAP] = true,   [NMR_STUB_DEOPTIMIZE] = true,
-        [NMR_STUB_NEW_INSTANCE] = true,    [NMR_STUB_NEW_ARRAY] = true,
-        [NMR_STUB_NEW_MULTI_ARRAY] = true, [NMR_STUB_THROW_NEW] = true,
+        [NMR_STUB_UNCOMMON_TRAP] = true,    [NMR_STUB_DEOPTIMIZE] = true,
+        [NMR_STUB_NEW_INSTANCE] = true,     [NMR_STUB_NEW_ARRAY] = true,
+        [NMR_STUB_NEW_MULTI_ARRAY] = true,  [NMR_STUB_THROW_NEW] = true,
         [NMR_STUB_COUNTER_OVERFLOW] = true, [NMR_STUB_REGISTER_FINALIZER] = true,
     };
     if (site->stub == NULL) {
@@ -80,9 +80,9 @@ uint32_t nmr_def_at_safepoint(const nmr_analysis *analysis, const nmr_site *site
 typedef struct search {
     const nmr_analysis *analysis;
     nmr_arena *arena;
-    nmr_use *at_blocks; /* by block and cell */
-    nmr_use *uses;      /* by cell, at the current instruction */
-    nmr_use *own;       /* scratch, by cell */
+    nmr_use *at_blocks;   /* by block and cell */
+    nmr_use *uses;        /* by cell, at the current instruction */
+    nmr_use *own;         /* scratch, by cell */
     nmr_omissions *found; /* NULL until the uses have settled */
 } search;
 
@@ -235,7 +235,8 @@ static void follow_edge(search *state, nmr_edge edge) {
         if (use.certainty == NMR_PERHAPS_USED && (guessed || cell >= NMR_FIRST_STACK_CELL)) {
             continue;
         }
-        use.certainty = guessed && use.certainty == NMR_SURELY_USED ? NMR_LIKELY_USED : use.certainty;
+        use.certainty =
+            guessed && use.certainty == NMR_SURELY_USED ? NMR_LIKELY_USED : use.certainty;
         if (use.certainty > state->uses[cell].certainty) {
             state->uses[cell] = use;
         }

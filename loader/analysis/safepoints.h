@@ -13,7 +13,7 @@ typedef enum nmr_use_kind {
     NMR_USE_RETURN,
     NMR_USE_OOP_MAP,
     NMR_USE_DEBUG_INFO,
-    NMR_USE_SAVED, /* put in the frame for a trap, whose debug info the input lacks */
+    NMR_USE_SAVED,     /* put in the frame for a trap, whose debug info the input lacks */
     NMR_USE_UNPRINTED, /* none that shows, but debug info that the input lacks may name it */
 } nmr_use_kind;
 

@@ -22,7 +22,13 @@ typedef enum verdict {
     VERDICT_COUNT,
 } verdict;
 
-typedef enum place { AT_POLL, AT_CALL, AT_STUB, AT_EXIT, PLACE_COUNT } place;
+typedef enum place {
+    AT_POLL,
+    AT_CALL,
+    AT_STUB,
+    AT_EXIT,
+    PLACE_COUNT
+} place;
 
 typedef struct survey {
     uint64_t drops;
@@ -108,7 +114,8 @@ static verdict judge_without(const nmr_image *whole, const nmr_site *site, size_
         found = found != NULL ? &found[site - whole->analysis->sites.items] : NULL;
         for (size_t i = 0; found != NULL && i < found->count; i++) {
             const nmr_candidate *candidate = &found->items[i];
-            const bool same = memcmp(&candidate->omission.location, &location, sizeof location) == 0;
+            const bool same =
+                memcmp(&candidate->omission.location, &location, sizeof location) == 0;
             if ((same || verdict_of(candidate) == PROVED) && verdict_of(candidate) < best) {
                 best = verdict_of(candidate);
             }
@@ -185,8 +192,9 @@ static void print_counts(const survey *all) {
     for (size_t i = 0; all->drops > 0 && i < PLACE_COUNT; i++) {
         const size_t *counts = all->dropped[i];
         printf("dropped at %s: %zu proved, %zu suspect, %zu left to a run, %zu unchecked, "
-               "%zu unseen\n", PLACES[i],
-               counts[PROVED], counts[SUSPECT], counts[LEFT_TO_RUN], counts[UNCHECKED], counts[UNSEEN]);
+               "%zu unseen\n",
+               PLACES[i], counts[PROVED], counts[SUSPECT], counts[LEFT_TO_RUN], counts[UNCHECKED],
+               counts[UNSEEN]);
     }
 }
 

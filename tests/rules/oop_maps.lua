@@ -58,7 +58,7 @@ test("a narrow oop is updated as one, and must be listed as one", function()
   proves(listing("wrongWidth"):run("{@12={@12=5}}"), "rbx as an oop.*a narrow oop for arg0.@12")
 end)
 
-test("a stale copy that is only tested for null or shifted to a card is no fault", function()
+test("a stale copy that is only tested for null, or shifted and dropped, is no fault", function()
   expect(moving("harmless"):run("{}"), { value = "1", findings = {} })
 end)
 

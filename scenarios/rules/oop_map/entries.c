@@ -1,5 +1,5 @@
-/* Each entry of a safepoint's oop map must hold what it says: null, an object, or a pointer from its
- * base. */
+/* Each entry of a safepoint's oop map must hold what it says: null, an object, or a pointer from
+ * its base. */
 #include <inttypes.h>
 
 #include "scenarios/rules/oop_map/oop_map.h"
@@ -26,10 +26,10 @@ static blame blame_for(nmr_run *run, uint32_t def) {
         }
         if (source->op == NMR_DEF_UNDEFINED || source->op == NMR_DEF_RESULT ||
             (source->op == NMR_DEF_ENTRY && source->declared == NULL)) {
-            found.doubt = "the value comes from outside the code, and its type is not known";
+            found.doubt = "the type of a value that comes from outside the code";
         } else if (source->op == NMR_DEF_CONSTANT && source->constant != 0 &&
                    (source->holds & NMR_HOLDS_PRIMITIVE) == 0) {
-            found.doubt = "the constant may be an object whose note the input lacks";
+            found.doubt = "that the constant is no object whose note the input lacks";
         }
     }
     return found;
@@ -43,12 +43,11 @@ static void report_number(nmr_run *run, const nmr_oop_map_entry *entry, uint32_t
                           "a mapped slot that was filled from an invented number");
         return;
     }
-    nmr_run_report(run, NMR_RULE_OOP_MAP, run->site, cause.doubt,
-                   "the oop map of %s lists %s, which holds 0x%" PRIx64
-                   "%s%s: neither null nor an object",
-                   nmr_safepoint_text(run, run->site),
-                   nmr_location_text(&run->text, entry->location), bits,
-                   cause.place != NULL ? " from " : "", cause.place != NULL ? cause.place : "");
+    nmr_run_report(
+        run, NMR_RULE_OOP_MAP, run->site, cause.doubt,
+        "the oop map of %s lists %s, which holds 0x%" PRIx64 "%s%s: neither null nor an object",
+        nmr_safepoint_text(run, run->site), nmr_location_text(&run->text, entry->location), bits,
+        cause.place != NULL ? " from " : "", cause.place != NULL ? cause.place : "");
 }
 
 /* The omission that left a stale pointer is to blame, and has been reported where it was. */
@@ -71,7 +70,8 @@ static void check_reference(nmr_run *run, const nmr_oop_map_entry *entry) {
     const uint64_t word = nmr_run_read(run, entry->location);
     const uint64_t address = nmr_decode_reference(run->image, word, size);
     /* C2 may expand a null without a test, and the collector knows the result. */
-    const bool null = address == 0 || address == (uint64_t)run->image->profile.value[NMR_VM_OOP_BASE];
+    const bool null =
+        address == 0 || address == (uint64_t)run->image->profile.value[NMR_VM_OOP_BASE];
     if (null || nmr_heap_referent(&run->heap, NMR_TYPE_REFERENCE, word, size) != NULL ||
         report_stale(run, entry, address)) {
         return;
@@ -84,19 +84,18 @@ static void check_reference(nmr_run *run, const nmr_oop_map_entry *entry) {
     }
     const bool derived = nmr_is_derived(run->analysis, def);
     const bool scale_known = nmr_profile_knows(&run->image->profile, NMR_VM_OOP_SHIFT);
-    nmr_run_report(run, NMR_RULE_OOP_MAP, run->site,
-                   derived || scale_known ? NULL : "the code does not show how oops are compressed",
-                   "the oop map of %s lists %s as %s, but it holds %s %s",
-                   nmr_safepoint_text(run, run->site),
-                   nmr_location_text(&run->text, entry->location),
-                   narrow ? "a narrow oop" : "an oop",
-                   derived  ? "a pointer into"
-                   : narrow ? "the full address of"
-                            : "a narrow oop for",
-                   nmr_path_text(&run->text, object->path));
+    nmr_run_report(
+        run, NMR_RULE_OOP_MAP, run->site, derived || scale_known ? NULL : "how oops are compressed",
+        "the oop map of %s lists %s as %s, but it holds %s %s", nmr_safepoint_text(run, run->site),
+        nmr_location_text(&run->text, entry->location), narrow ? "a narrow oop" : "an oop",
+        derived  ? "a pointer into"
+        : narrow ? "the full address of"
+                 : "a narrow oop for",
+        nmr_path_text(&run->text, object->path));
 }
 
-/* A pointer that moves with a loop has no traced base, but a base that is listed shares its root. */
+/* A pointer that moves with a loop has no traced base, but a base that is listed shares its root.
+ */
 static const nmr_object *true_base(nmr_run *run, const nmr_oop_map_entry *derived) {
     const nmr_analysis *analysis = run->analysis;
     const nmr_oop_map *map = run->site->oop_map;
@@ -107,7 +106,8 @@ static const nmr_object *true_base(nmr_run *run, const nmr_oop_map_entry *derive
     for (size_t i = 0; i < map->entries.count; i++) {
         const nmr_oop_map_entry *entry = &map->entries.items[i];
         const uint32_t other = nmr_def_at_safepoint(analysis, run->site, entry->location);
-        if (entry->kind == NMR_OOP_FULL && nmr_root_of(analysis, other) == nmr_root_of(analysis, def)) {
+        if (entry->kind == NMR_OOP_FULL &&
+            nmr_root_of(analysis, other) == nmr_root_of(analysis, def)) {
             return nmr_base_object(run, entry->location, other);
         }
     }

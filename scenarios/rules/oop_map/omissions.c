@@ -96,12 +96,13 @@ static const char *use_text(nmr_run *run, nmr_use use) {
     return nmr_arena_format(&run->text, "%s at +0x%x", PHRASES[use.kind], site->offset);
 }
 
-static const char *doubt_of(nmr_run *run, const nmr_candidate *candidate, const nmr_object *object) {
+static const char *doubt_of(nmr_run *run, const nmr_candidate *candidate,
+                            const nmr_object *object) {
     if (candidate->omission.use.certainty != NMR_SURELY_USED) {
-        return "the input does not show the edge that leads to the use";
+        return "that the inferred edge which leads to the use is real";
     }
     return !candidate->reference && nmr_was_invented(run, object->path)
-               ? "the value was invented as a reference, and may be a number"
+               ? "that the invented value is a reference, and not a number"
                : NULL;
 }
 
@@ -112,8 +113,9 @@ static void check_omission(nmr_run *run, const nmr_candidate *candidate) {
         return;
     }
     if (omission->use.kind == NMR_USE_UNPRINTED) {
-        nmr_run_unchecked(run, NMR_RULE_OOP_MAP,
-                          "a reference that only debug info could need: the input lacks its values");
+        nmr_run_unchecked(
+            run, NMR_RULE_OOP_MAP,
+            "a reference that only debug info could need: the input lacks its values");
         return;
     }
     const nmr_sources sources = nmr_sources_of(run->analysis, omission->def);

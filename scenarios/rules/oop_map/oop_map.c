@@ -59,9 +59,10 @@ static void report_no_map(nmr_run *run) {
         nmr_run_unchecked(run, NMR_RULE_OOP_MAP, "safepoints, since the input has no oop maps");
         return;
     }
-    const char *doubt = !run->image->nmethod->info.complete ? "the input is cut short"
-                        : run->site->callee_guessed         ? "the callee is a guess"
-                                                            : NULL;
+    const char *doubt = !run->image->nmethod->info.complete
+                            ? "that the map was not cut from the input"
+                        : run->site->callee_guessed ? "which stub is called"
+                                                    : NULL;
     nmr_run_report(run, NMR_RULE_OOP_MAP, run->site, doubt, "%s has no oop map",
                    nmr_safepoint_text(run, run->site));
 }
@@ -80,7 +81,8 @@ static void notify(void *context, nmr_run *run, const nmr_event *event) {
         return;
     }
     if (state->candidates == NULL || site->cells == NULL || site->depth == NMR_UNKNOWN_DEPTH) {
-        nmr_run_unchecked(run, NMR_RULE_OOP_MAP, "what is live at a safepoint that was not analysed");
+        nmr_run_unchecked(run, NMR_RULE_OOP_MAP,
+                          "what is live at a safepoint that was not analysed");
     } else {
         nmr_check_omissions(run, &state->candidates[site - run->analysis->sites.items]);
     }
@@ -97,7 +99,7 @@ static void report_stale_access(nmr_run *run, const nmr_stale_access *stale) {
     const bool guessed = !nmr_sources_show_reference(run->image, &sources) &&
                          nmr_was_invented(run, stale->object->path);
     nmr_report_stale(run, stale->safepoint, stale->object,
-                     guessed ? "the value was invented as a reference, and may be a number" : NULL,
+                     guessed ? "that the invented value is a reference, and not a number" : NULL,
                      nmr_arena_format(&run->text, "the code %s its old copy at +0x%x",
                                       stale->write ? "writes" : "reads", stale->site->offset));
 }
