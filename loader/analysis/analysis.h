@@ -113,10 +113,10 @@ typedef struct nmr_site {
     nmr_poll_kind poll;
     bool poll_at_return;
 
-    uint32_t check_target; /* the offset at which a fault goes on; or NMR_NO_OFFSET */
     bool check_deoptimizes;
-    bool check_paired;    /* the input lacks the entry, so the target was worked out */
-    uint32_t check_rival; /* another target that fits as well; or NMR_NO_OFFSET */
+    bool check_paired;     /* the input lacks the entry, so the target was worked out */
+    uint32_t check_target; /* the offset at which a fault goes on; or NMR_NO_OFFSET */
+    uint32_t check_rival;  /* another target that fits as well; or NMR_NO_OFFSET */
 
     /* A read of an OSR entry's buffer counts as taking an argument, not as an access. */
     bool reads_buffer;
@@ -144,8 +144,8 @@ typedef struct nmr_site {
      * register that holds the base object's address plus `anchor_offset`. Else NMR_NO_REGISTER.
      */
     uint8_t anchor;
-    int64_t anchor_offset;
     bool derives; /* the anchor belongs to `result`, not to an access */
+    int64_t anchor_offset;
 } nmr_site;
 
 typedef struct nmr_edge {
