@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "nmreplay/replay.h"
+#include "nmreplay/rules.h"
 
 enum {
     MAX_ARGS = 32,
@@ -47,6 +47,7 @@ static bool read_case(const json_t *request, request_case *out) {
         .state.entry_barrier_armed = is_on(request, "entry_barrier_armed"),
         .state.tlab_full = is_on(request, "tlab_full"),
         .state.evacuating = is_on(request, "evacuating"),
+        .state.gc_at_polls = is_on(request, "gc_at_polls"),
         .state.marking = is_on(request, "marking"),
         .state.satb_queue_full = is_on(request, "satb_queue_full"),
         .state.card_queue_full = is_on(request, "card_queue_full"),
@@ -115,8 +116,8 @@ static json_t *replay(driver *state, const char *signature, const nmr_case *inpu
         .notify = note_store_size,
         .context = store_sizes,
     };
-    nmr_result *result =
-        nmr_replay_run(state->replay, input, &stores, store_sizes == NULL ? 0 : 1, error);
+    nmr_result *result = nmr_replay_check(state->replay, input, NMR_ALL_RULES, &stores,
+                                          store_sizes == NULL ? 0 : 1, error);
     if (result == NULL) {
         return NULL;
     }

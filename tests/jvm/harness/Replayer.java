@@ -75,7 +75,17 @@ record Replayer(Path nmreplay, Path driver, CompletableFuture<Json> endings) {
     }
 
     private Optional<String> compare(Trial trial, Json run) {
-        return Comparison.difference(trial, endings.join().get(trial.input().key), run);
+        return Comparison.difference(trial, endings.join().get(trial.input().key), run)
+                .or(() -> provedFinding(run));
+    }
+
+    /** The JDK's own code is taken to be right, so this is a false alarm. */
+    private static Optional<String> provedFinding(Json run) {
+        return run.get("findings").items().stream()
+                .filter(finding -> finding.get("grade").text().equals("proved"))
+                .map(finding -> "finding: " + finding.get("rule").text() + ": "
+                        + finding.get("message").text())
+                .findFirst();
     }
 
     private List<String> command(Trial trial, Path savedCase) {

@@ -17,6 +17,9 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
     private static final String NULL_CHECK = "bef6ffffff";
     /** The same for range_check and make_not_entrant. A branch leads there, not a fault. */
     private static final String RANGE_CHECK = "bee4ffffff";
+    /** lock addl $0, -64(%rsp), in G1's post-barrier. */
+    private static final String FENCE = "f0834424c000";
+    private static final String SIX_BYTE_NOP = "660f1f440000";
 
     static final List<SeededFault> ALL = List.of(
             new SeededFault("a wrong value", "returns#0", MARKER, "result:"),
@@ -29,7 +32,9 @@ record SeededFault(String what, String inputKey, UnaryOperator<String> change, S
                     "trap:"),
             new SeededFault("a wrong action", "traps#1", bytes(NULL_CHECK, "bef5ffffff"), "trap:"),
             new SeededFault("a wrong bci", "traps#1",
-                    listing -> listing.replace("::traps@1 ", "::traps@2 "), "trap:"));
+                    listing -> listing.replace("::traps@1 ", "::traps@2 "), "trap:"),
+            new SeededFault("a broken rule", "storesReference#0", bytes(FENCE, SIX_BYTE_NOP),
+                    "finding: barrier:"));
 
     private static UnaryOperator<String> bytes(String from, String to) {
         return listing -> Dump.replaceBytes(listing, from, to);

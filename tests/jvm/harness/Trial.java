@@ -13,7 +13,7 @@ record Trial(Recording recording, Subject subject, Subject.Input input, Variant 
     enum Variant {
         PLAIN,
         SLOW_PATHS("tlab_full", "polls_armed", "entry_barrier_armed", "marking", "satb_queue_full",
-                "card_queue_full"),
+                "card_queue_full", "gc_at_polls"),
         MARKING("marking", "cards_dirty"),
         EVACUATING("evacuating"),
         UNVERIFIED_ENTRY("unverified_entry"),

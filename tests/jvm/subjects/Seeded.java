@@ -35,4 +35,9 @@ final class Seeded {
     static int indexes(int[] array, int index) {
         return array[index];
     }
+
+    @Inputs(warm = {"Node{}, Node{}"})
+    static void storesReference(Node node, Node next) {
+        node.next = next;
+    }
 }
