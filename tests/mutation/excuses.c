@@ -17,7 +17,10 @@ typedef struct excuse {
 
 static const char FRESH[] = "the object is fresh, so its barrier is surplus";
 static const char SHARED[] = "the other store marks the same card";
-static const char REPLACED[] = "the value is replaced before any safepoint, with a barrier of its own";
+static const char REPLACED[] =
+    "the value is replaced before any safepoint, with a barrier of its own";
+static const char NULL_TEST[] = "a reference that is only compared with null may be stale";
+static const char OWN[] = "an object is in its own region";
 static const char HEALED[] = "the access before has left a good reference in the slot";
 
 static const excuse EXCUSES[] = {
@@ -29,15 +32,22 @@ static const excuse EXCUSES[] = {
     {"*.Omissions::overwritten", CARD_FAULTS, .ordinal = 1, .reason = REPLACED},
     {"*.Omissions::storedTwice", CARD_FAULTS, .ordinal = 1, .reason = REPLACED},
     {"*.Omissions::nullValue", CARD_FAULTS & ~BIT(QUEUE_CALL), .reason = "null needs no card"},
-    {"*.Omissions::itself", BIT(CARD_MARK), .collectors = BIT(G1),
-     .reason = "an object is in its own region"},
-    {"*.Omissions::comparedWithNull", BIT(LOAD_BARRIER),
-     .reason = "a reference that is only compared with null may be stale"},
+    {"*.Omissions::itself", CARD_FAULTS & ~BIT(QUEUE_CALL), .collectors = BIT(G1), .reason = OWN},
+    {"*.Omissions::itself", BIT(QUEUE_CALL), .collectors = BIT(G1), .ordinal = 2, .reason = OWN},
+    {"*.Omissions::overwritten", SATB_FAULTS, NMR_COMPILER_C2,
+     BIT(SHENANDOAH) | BIT(SHENANDOAH_GENERATIONAL),
+     .reason = "the first store is gone, and two barriers log one old value"},
+    {"*.Omissions::clonedArray", BIT(LOAD_BARRIER), NMR_COMPILER_C2,
+     .reason = "a stub makes the copy, and the dump does not hold it"},
+    {"*.Omissions::comparedWithNull", BIT(LOAD_BARRIER), .reason = NULL_TEST},
+    {"*.Omissions::cleared", BIT(LOAD_BARRIER), .reason = NULL_TEST},
     {"*.Omissions::loadedAfterStore", BIT(LOAD_BARRIER), .reason = HEALED},
     {"*.Omissions::loadedTwice", BIT(LOAD_BARRIER), .ordinal = 2, .reason = HEALED},
     {"*.Omissions::overwritten", BIT(STORE_BARRIER), .ordinal = 2, .reason = HEALED},
     {"*.Omissions::storedTwice", BIT(STORE_BARRIER), .ordinal = 2, .reason = HEALED},
     {"*.Stores::*AndSet", BIT(FENCE), .reason = "the atomic store is itself a fence"},
+    {"*.Loops::fill", BIT(RANGE_CHECK) | BIT(WIDER_BOUND),
+     .reason = "the loop's own test keeps the index within the array"},
     {"*.Loops::calling", BIT(POLL), .reason = "the loop's call is a safepoint on every trip"},
     {"*.Loops::longCounted", BIT(POLL), NMR_COMPILER_C2,
      .reason = "the loop around an int loop makes its second trip after 2^31 iterations"},
@@ -58,7 +68,7 @@ static const char *excuse_entry(const listing *code, const mutation *change) {
     }
     return is_used_after(code, map, location)
                ? NULL
-               : "no later instruction reads the entry, so only debug info could name it";
+               : "the code at most tests the entry for null, so only debug info needs it";
 }
 
 const char *excuse_for(const listing *code, collector gc, const mutation *change) {

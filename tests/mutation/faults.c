@@ -4,7 +4,8 @@
 #include "tests/mutation/mutants.h"
 
 #define SHENANDOAHS (BIT(SHENANDOAH) | BIT(SHENANDOAH_GENERATIONAL))
-#define CARD_MARKERS (BIT(SERIAL) | BIT(PARALLEL) | BIT(CMS) | BIT(G1) | BIT(SHENANDOAH_GENERATIONAL))
+#define CARD_MARKERS \
+    (BIT(SERIAL) | BIT(PARALLEL) | BIT(CMS) | BIT(G1) | BIT(SHENANDOAH_GENERATIONAL))
 #define ANY_COLLECTOR (BIT(COLLECTOR_COUNT) - 1)
 
 const fault_kind FAULTS[FAULT_COUNT] = {
@@ -91,7 +92,8 @@ static bool find_card_mark(const listing *code, size_t at, collector gc, mutatio
              (source->kind == NMR_OPERAND_GPR && source->reg == HEAP_BASE)));
 }
 
-/* `mov [buffer + index - 8], entry`, or from JDK 24 on `add index, [buffer]; mov [index], entry`. */
+/* `mov [buffer + index - 8], entry`, or from JDK 24 on `add index, [buffer]; mov [index], entry`.
+ */
 static bool is_push(const listing *code, size_t at) {
     const nmr_instruction *store = &code->items[at];
     const nmr_operand *slot = &store->operands[0];
@@ -107,8 +109,8 @@ static bool is_push(const listing *code, size_t at) {
 static bool follows_card_mark(const listing *code, size_t at) {
     for (size_t back = 1; back <= at && back <= STUB_LENGTH; back++) {
         const nmr_instruction *earlier = &code->items[at - back];
-        const bool entered = branch_target(code, at - back) <= at &&
-                             branch_target(code, at - back) > at - NEARBY;
+        const bool entered =
+            branch_target(code, at - back) <= at && branch_target(code, at - back) > at - NEARBY;
         if (touches_card(earlier) || is_push(code, at - back) ||
             (!entered && earlier->flow == NMR_FLOW_RETURN)) {
             return touches_card(earlier) && earlier->operands[0].written;
@@ -190,7 +192,7 @@ static bool find_load_barrier(const listing *code, size_t at, collector gc, muta
     const bool tests = is(test, ZYDIS_MNEMONIC_TEST);
     const bool found = gc == Z_GENERATIONAL ? tests && has_immediate(test, Z_MARK_BAD)
                        : gc == Z            ? tests && in_thread(test, sizeof(uint64_t))
-                                 : (tested_state(code, at) & SHENANDOAH_FORWARDED) != 0;
+                                            : (tested_state(code, at) & SHENANDOAH_FORWARDED) != 0;
     return found && as_if_zero(code, at, change);
 }
 
@@ -247,11 +249,16 @@ static bool find_poll(const listing *code, size_t at, collector gc, mutation *ch
 }
 
 static finder *const FINDERS[FAULT_COUNT] = {
-    [CARD_MARK] = find_card_mark,       [CARD_PUSH] = find_card_push,
-    [SATB_PUSH] = find_satb_push,       [SATB_BARRIER] = find_satb_barrier,
-    [QUEUE_CALL] = find_queue_call,     [FENCE] = find_fence,
-    [LOAD_BARRIER] = find_load_barrier, [STORE_BARRIER] = find_store_barrier,
-    [RANGE_CHECK] = find_range_check,   [WIDER_BOUND] = find_wider_bound,
+    [CARD_MARK] = find_card_mark,
+    [CARD_PUSH] = find_card_push,
+    [SATB_PUSH] = find_satb_push,
+    [SATB_BARRIER] = find_satb_barrier,
+    [QUEUE_CALL] = find_queue_call,
+    [FENCE] = find_fence,
+    [LOAD_BARRIER] = find_load_barrier,
+    [STORE_BARRIER] = find_store_barrier,
+    [RANGE_CHECK] = find_range_check,
+    [WIDER_BOUND] = find_wider_bound,
     [POLL] = find_poll,
 };
 

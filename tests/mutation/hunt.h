@@ -18,8 +18,8 @@ typedef struct quarry {
 /*
  * Runs the subject's inputs in each state, and then the `barriers` search if that rule is among
  * `rules`, until one of those rules proves something. `pins` is NULL, or a list of settings such
- * as "gc=g1" that ends in NULL.
+ * as "gc=g1" that ends in NULL. `wide` says that references are not compressed.
  */
-quarry hunt(const nmr_nmethod *nmethod, uint32_t rules, const char *const *pins);
+quarry hunt(const nmr_nmethod *nmethod, bool wide, uint32_t rules, const char *const *pins);
 
 #endif

@@ -146,11 +146,15 @@ static effect effect_on_register(const listing *code, size_t at, uint32_t number
     if (instruction->flow == NMR_FLOW_RETURN) {
         return number == NMR_RAX ? EFFECT_USES : EFFECT_NONE;
     }
-    const bool clears = instruction->mnemonic == ZYDIS_MNEMONIC_XOR &&
-                        operands[1].kind == NMR_OPERAND_GPR && operands[0].reg == operands[1].reg;
+    /* Neither depends on where an object is. */
+    const bool clears_or_tests = (instruction->mnemonic == ZYDIS_MNEMONIC_XOR ||
+                                  instruction->mnemonic == ZYDIS_MNEMONIC_TEST) &&
+                                 operands[0].kind == NMR_OPERAND_GPR &&
+                                 operands[1].kind == NMR_OPERAND_GPR &&
+                                 operands[0].reg == operands[1].reg;
     const nmr_relocation *note = nmr_relocation_at(code->nmethod, (uint32_t)instruction->address);
     const bool polls = note != NULL && note->kind == NMR_RELOCATION_POLL;
-    if (!clears && !polls && (instruction->gprs_read >> number & 1U) != 0) {
+    if (!clears_or_tests && !polls && (instruction->gprs_read >> number & 1U) != 0) {
         return EFFECT_USES;
     }
     return (instruction->gprs_written >> number & 1U) != 0 ? EFFECT_REPLACES : EFFECT_NONE;
@@ -180,7 +184,8 @@ static bool copies_to(const nmr_instruction *instruction, nmr_location *copy) {
     const nmr_operand *memory = nmr_memory_operand(instruction);
     *copy = to == memory ? (nmr_location){NMR_LOCATION_STACK, (int32_t)to->value}
                          : (nmr_location){NMR_LOCATION_GPR, to->reg};
-    return instruction->mnemonic == ZYDIS_MNEMONIC_MOV && (memory == NULL || memory->base == NMR_RSP);
+    return instruction->mnemonic == ZYDIS_MNEMONIC_MOV &&
+           (memory == NULL || memory->base == NMR_RSP);
 }
 
 typedef struct walk {
@@ -191,8 +196,8 @@ typedef struct walk {
 } walk;
 
 static bool is_new(walk *paths, size_t at, nmr_location location) {
-    const uint64_t key = (at * 2 + 2 + (location.kind == NMR_LOCATION_STACK)) << 32 |
-                         (uint32_t)location.index;
+    const uint64_t key =
+        (at * 2 + 2 + (location.kind == NMR_LOCATION_STACK)) << 32 | (uint32_t)location.index;
     return nmr_map_get(&paths->seen, key) == 0 && nmr_map_put(&paths->arena, &paths->seen, key, 1);
 }
 
@@ -206,8 +211,8 @@ static bool is_used_from(walk *paths, size_t from, nmr_location location) {
                                      : effect_on_register(code, at, (uint32_t)location.index);
         const nmr_oop_map *map = map_of(code, at);
         nmr_location copy;
-        if (does == EFFECT_USES && (!copies_to(instruction, &copy) ||
-                                    is_used_from(paths, fall_through(code, at), copy))) {
+        if (does == EFFECT_USES &&
+            (!copies_to(instruction, &copy) || is_used_from(paths, fall_through(code, at), copy))) {
             return true;
         }
         if (map != paths->start && names(map, location) && frame_resumes(code, map)) {

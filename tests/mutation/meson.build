@@ -9,3 +9,11 @@ mutation = executable(
   link_with: mutators,
   dependencies: nmreplay_dep,
 )
+test(
+  'mutation',
+  find_program('run'),
+  args: [mutation, hsdis],
+  protocol: 'tap',
+  timeout: 600,
+  suite: 'jvm',
+)

@@ -14,20 +14,20 @@ enum {
     EQUAL_CONDITION_BIT = 0x04,
 };
 
-#define COPY(arena, array)                                                                 \
+#define COPY(arena, array) \
     ((array).items = copy_of(arena, (array).items, (array).count, sizeof *(array).items))
 
 /* Removes each entry of a table for which `condition`, an expression in `entry`, holds. */
-#define REMOVE_IF(array, type, condition)             \
-    do {                                              \
-        size_t kept = 0;                              \
-        for (size_t i = 0; i < (array).count; i++) {  \
-            const type *entry = &(array).items[i];    \
-            if (!(condition)) {                       \
-                (array).items[kept++] = *entry;       \
-            }                                         \
-        }                                             \
-        (array).count = kept;                         \
+#define REMOVE_IF(array, type, condition)            \
+    do {                                             \
+        size_t kept = 0;                             \
+        for (size_t i = 0; i < (array).count; i++) { \
+            const type *entry = &(array).items[i];   \
+            if (!(condition)) {                      \
+                (array).items[kept++] = *entry;      \
+            }                                        \
+        }                                            \
+        (array).count = kept;                        \
     } while (false)
 
 static void *copy_of(nmr_arena *arena, const void *items, size_t count, size_t size) {

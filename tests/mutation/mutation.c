@@ -72,6 +72,10 @@ static bool wants(const test *all, const char *name) {
     return all->only_fault == NULL || strcmp(all->only_fault, name) == 0;
 }
 
+static bool is_wide(const test *all) {
+    return all->gc == Z || all->gc == Z_GENERATIONAL;
+}
+
 static void count_reason(test *all, const char *reason) {
     for (size_t i = 0; i < all->reasons.count; i++) {
         if (all->reasons.items[i].reason == reason) {
@@ -89,16 +93,17 @@ static void print_mutant(const test *all, const listing *code, const mutation *c
     if (change->edit == EDIT_DROP_ENTRY) {
         printf(" (entry %zu)", change->entry);
     }
-    printf("%s: %s\n", change->traceless ? " (traceless)" : "", why[0] != '\0' ? why : "no finding");
+    printf("%s: %s\n", change->traceless ? " (traceless)" : "",
+           why[0] != '\0' ? why : "no finding");
 }
 
 static void try_mutant(test *all, const listing *code, const mutation *change, tally *counts) {
     nmr_arena arena = {0};
     const nmr_nmethod *mutant = mutate(&arena, code, change);
     const uint32_t rule = NMR_RULE_BIT(FAULTS[change->fault].rule);
-    quarry found = hunt(mutant, rule, NULL);
+    quarry found = hunt(mutant, is_wide(all), rule, NULL);
     if (!found.proved && !found.failed && change->edit != EDIT_DROP_ENTRY) {
-        found = hunt(mutant, rule, COLLECTORS[all->gc].pins);
+        found = hunt(mutant, is_wide(all), rule, COLLECTORS[all->gc].pins);
         counts->pinned += found.proved;
     }
     const char *excuse = found.failed ? NULL : excuse_for(code, all->gc, change);
@@ -124,7 +129,7 @@ static void try_original(test *all, const nmr_nmethod *nmethod) {
             continue;
         }
         const quarry found =
-            hunt(nmethod, NMR_ALL_RULES, pinned ? COLLECTORS[all->gc].pins : NULL);
+            hunt(nmethod, is_wide(all), NMR_ALL_RULES, pinned ? COLLECTORS[all->gc].pins : NULL);
         if (found.proved || found.failed) {
             all->alarms[all->gc]++;
             printf("# false alarm: %s %s%s: %s\n", all->log, nmethod->info.method,

@@ -1,4 +1,5 @@
 sweep = executable('sweep', 'sweep.c', dependencies: nmreplay_dep)
+test('sweep', find_program('sweep.sh'), args: [sweep], protocol: 'tap', timeout: 600, suite: 'jvm')
 oop_map_survey = executable('oop_map_survey', 'oop_map_survey.c', dependencies: nmreplay_dep)
 
 test(

@@ -23,7 +23,8 @@ enum {
 static const char USAGE[] =
     "usage: sweep [OPTION]... LOG...\n"
     "  -r RULE    only this rule; may be repeated\n"
-    "  -s STATE   only plain, marking, queues-full, tlab-full, evacuating or moving; the same\n"
+    "  -s STATE   only plain, marking, queues-full, queues-short, tlab-full, evacuating or\n"
+    "             moving; may be repeated\n"
     "  -m METHOD  only these methods: Class::name, with * as a wildcard\n"
     "  -e N       only every Nth nmethod\n"
     "  -n N       seeds for each state (2)\n"

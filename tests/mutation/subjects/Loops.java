@@ -69,8 +69,9 @@ final class Loops {
         return sum;
     }
 
+    /** No two of these elements share a card, so each needs its own mark. */
     static void fill(Cell[] cells, Cell cell) {
-        for (int i = 0; i < cells.length; i++) {
+        for (int i = 0; i < cells.length; i += 130) {
             cells[i] = cell;
         }
     }

@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicReference;
 public final class Main {
     private static final int ROUNDS = 1600;
     private static final int LENGTH = 24;
+    private static final int MANY_CARDS = 2000;
     private static final Object ITEM = new Object();
 
     public static void main(String[] unused) throws ReflectiveOperationException {
@@ -40,6 +41,9 @@ public final class Main {
             cell.next = new Cell();
             cell.item = round % 3 == 0 ? null : ITEM;
             return cell;
+        }
+        if (type == Cell[].class) {
+            return new Cell[MANY_CARDS];
         }
         if (type.isArray()) {
             return java.lang.reflect.Array.newInstance(type.getComponentType(), LENGTH);
