@@ -12,10 +12,10 @@
 #include "nmreplay/event.h"
 
 typedef struct nmr_evacuation {
-    bool active;     /* some slot may be stale */
-    uint64_t calls;  /* so far, of those at which a collector could have begun a new cycle */
+    bool active;          /* some slot may be stale */
+    uint64_t calls;       /* so far, of those at which a collector could have begun a new cycle */
     size_t older_objects; /* those that were there at the latest safepoint */
-    nmr_map settled; /* by slot: the window in which it was last loaded or stored, plus one */
+    nmr_map settled;      /* by slot: the window in which it was last loaded or stored, plus one */
 } nmr_evacuation;
 
 /* Sets the thread's state byte and bad mask, once the placements are taken. */

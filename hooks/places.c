@@ -212,8 +212,7 @@ bool nmr_place_set(nmr_run *run, const char *place, const char *literal, nmr_err
                          &bits)) {
         return nmr_error_prefix(error, "%s", place);
     }
-    bits = cell->type == NMR_TYPE_REFERENCE ? nmr_heap_encode(&run->heap, bits, cell->size)
-                                            : bits;
+    bits = cell->type == NMR_TYPE_REFERENCE ? nmr_heap_encode(&run->heap, bits, cell->size) : bits;
     nmr_memory_store(run->memory, cell->object->address + cell->offset, cell->size, bits);
     nmr_heap_define(&run->heap, cell->object->address + cell->offset, cell->size);
     return true;

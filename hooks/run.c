@@ -250,8 +250,8 @@ static bool prepare(nmr_run *run) {
         nmr_run_doubt(run, "that a real execution reaches the first instruction in this state");
     }
     nmr_thread_start(run);
-    return nmr_start_barriers(run) && nmr_take_subtypes(run) && mark_observed(run) && nmr_check_start(run) && nmr_enter(run) &&
-           nmr_check_placements(run);
+    return nmr_start_barriers(run) && nmr_take_subtypes(run) && mark_observed(run) &&
+           nmr_check_start(run) && nmr_enter(run) && nmr_check_placements(run);
 }
 
 bool nmr_run_execute(nmr_run *run, nmr_replay *replay, const nmr_run_request *request,

@@ -24,3 +24,12 @@ if ((feature < ${oldest:-17})); then
     echo "1..0 # SKIP JDK $version is older than ${oldest:-17}"
     exit 0
 fi
+
+# Meson puts the folder of the tests' own hsdis on the library path, where every JVM would find it.
+IFS=: read -ra library_folders <<<"${LD_LIBRARY_PATH:-}"
+unset LD_LIBRARY_PATH
+for library_folder in "${library_folders[@]}"; do
+    if [[ ! -e $library_folder/hsdis-amd64.so ]]; then
+        export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$library_folder
+    fi
+done

@@ -228,7 +228,9 @@ static bool may_be(const nmr_analysis *analysis, uint32_t def, uint32_t wanted, 
 }
 
 bool nmr_def_is_dead(const nmr_analysis *analysis, uint32_t def) {
-    enum { MERGE_DEPTH = 3 };
+    enum {
+        MERGE_DEPTH = 3
+    };
     if (def == 0 || nmr_def_of(analysis, def)->used) {
         return false;
     }

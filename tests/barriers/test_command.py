@@ -1,4 +1,4 @@
-"""The `barriers` command as a user meets it: its table, its cases, and the faults that it proves."""
+"""The `barriers` command as a user meets it: its table, its cases, and the faults it proves."""
 
 import json
 import os

@@ -190,7 +190,8 @@ class Scripts(Scratch):
             self.assertTrue(self.passes(body), body)
 
     def test_a_rule_that_was_not_checked_does_not_hold(self):
-        self.assertFalse(self.passes("expect(#run.findings, 1); expect(sound, nmr.holds('bounds'))"))
+        self.assertFalse(
+            self.passes("expect(#run.findings, 1); expect(sound, nmr.holds('bounds'))"))
 
 
 unittest.main()

@@ -31,6 +31,17 @@ static bool is_reserved(nmr_location location) {
            (location.index == NMR_RSP || location.index == NMR_THREAD_REGISTER);
 }
 
+/* What such a block holds is known only as well as the checks that lead to it were paired. */
+static bool entered_by_guess(const nmr_analysis *analysis, const nmr_site *site) {
+    const nmr_block *block = &analysis->blocks.items[site->block];
+    bool guessed = block->predecessors.count > 0;
+    for (size_t i = 0; i < block->predecessors.count; i++) {
+        const nmr_edge *edge = &block->predecessors.items[i];
+        guessed &= edge->implicit && analysis->sites.items[edge->site].check_paired;
+    }
+    return guessed;
+}
+
 const nmr_candidates *nmr_find_candidates(const nmr_image *image, nmr_arena *arena) {
     const nmr_analysis *analysis = image->analysis;
     nmr_arena scratch = {0};
@@ -39,7 +50,11 @@ const nmr_candidates *nmr_find_candidates(const nmr_image *image, nmr_arena *are
         omissions != NULL ? NMR_NEW_ARRAY(arena, nmr_candidates, analysis->sites.count) : NULL;
     for (size_t site = 0; found != NULL && site < analysis->sites.count; site++) {
         for (size_t i = 0; i < omissions[site].count; i++) {
-            const nmr_omission omission = omissions[site].items[i];
+            nmr_omission omission = omissions[site].items[i];
+            if (omission.use.certainty == NMR_SURELY_USED &&
+                entered_by_guess(analysis, &analysis->sites.items[site])) {
+                omission.use.certainty = NMR_LIKELY_USED;
+            }
             const nmr_sources sources = nmr_sources_of(analysis, omission.def);
             const bool reference = omission.use.kind == NMR_USE_DEBUG_INFO ||
                                    nmr_sources_show_reference(image, &sources);
