@@ -50,9 +50,9 @@ static nmr_area *area_for(nmr_heap *heap, nmr_object *object) {
     if (object->kind == NMR_OBJECT_NATIVE) {
         return &heap->areas[NMR_AREA_NATIVE];
     }
-    const bool small =
-        object->size <= SMALL_OBJECT &&
-        nmr_range_holds(lane->range, lane->next, object->size + GAP + 2 * NMR_LARGEST_CARD);
+    const bool small = object->size <= SMALL_OBJECT &&
+                       nmr_range_holds(lane->range, lane->next,
+                                       object->size + GAP + UINT64_C(2) * NMR_LARGEST_CARD);
     return small ? lane : &heap->areas[NMR_AREA_LARGE];
 }
 
