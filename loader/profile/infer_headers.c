@@ -93,6 +93,13 @@ static bool only_compared_with_its_like(const nmr_analysis *analysis, const nmr_
 static bool is_array(const nmr_analysis *analysis, uint32_t root, const bool *indexed) {
     const nmr_def *def = nmr_def_of(analysis, root);
     const char *declared = def->declared != NULL ? def->declared->class_name : NULL;
+    /* A load barrier merges what was loaded with what it has healed. */
+    for (size_t i = 0; def->op == NMR_DEF_MERGE && i < def->inputs.count; i++) {
+        const uint32_t input = nmr_root_of(analysis, def->inputs.items[i]);
+        if (nmr_def_load(analysis, input) != NULL && indexed[input]) {
+            return true;
+        }
+    }
     return def->op != NMR_DEF_CONSTANT &&
            (indexed[root] || (declared != NULL && nmr_text_ends_with(nmr_text_of(declared), "]")));
 }

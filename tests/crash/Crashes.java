@@ -96,7 +96,7 @@ public class Crashes {
                 peek(0x1234_5678_9abc_def0L, 1);
                 break;
             case "bounds":
-                poke(array, FAR);
+                poke(array, -FAR); // upwards, it could leave the address space
                 break;
             case "forged":
                 UNSAFE.putInt(node, UNSAFE.objectFieldOffset(Node.class.getDeclaredField("next")),

@@ -63,7 +63,7 @@ def check(name, flags):
     assert not any("contradict" in (guard["condition"] or "") for guard in crash["guards"]), crash
     if name == "bounds":
         seen = crash["object"]
-        assert (seen["class"], seen["length"], seen["index"]) == ("int[]", 4, 1 << 36), crash
+        assert (seen["class"], seen["length"], seen["index"]) == ("int[]", 4, -1 << 36), crash
     if name != "wild":
         moved = re.sub(r"(R[A-D]X|R[SD]I|RBP|R[89] |R1[0134])=0x(\w{16})",
                        lambda hit: f"{hit[1]}=0x{(int(hit[2], 16) + 0x100) % 2**64:016x}", log)
