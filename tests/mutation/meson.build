@@ -15,5 +15,5 @@ test(
   args: [mutation, hsdis],
   protocol: 'tap',
   timeout: 600,
-  suite: 'jvm',
+  suite: ['jvm', 'rules'],
 )

@@ -1,5 +1,12 @@
 sweep = executable('sweep', 'sweep.c', dependencies: nmreplay_dep)
-test('sweep', find_program('sweep.sh'), args: [sweep], protocol: 'tap', timeout: 600, suite: 'jvm')
+test(
+  'sweep',
+  find_program('sweep.sh'),
+  args: [sweep],
+  protocol: 'tap',
+  timeout: 600,
+  suite: ['jvm', 'rules'],
+)
 oop_map_survey = executable('oop_map_survey', 'oop_map_survey.c', dependencies: nmreplay_dep)
 
 test(
