@@ -57,6 +57,14 @@ static void search_range(search *wanted, const nmr_scope *before, const nmr_scop
             (nmr_holds_of(analysis, test[-1].result) & NMR_HOLDS_OBJECT) != 0) {
             consider(wanted, nmr_def_load(analysis, nmr_root_of(analysis, test[-1].result)));
         }
+        /* That of ZGC tests the value against the thread's bad mask. */
+        if (!whole_range && nmr_site_in_thread(analysis, test) &&
+            nmr_profile_knows(wanted->profile, NMR_VM_BAD_MASK) &&
+            test->address.offset == wanted->profile->value[NMR_VM_BAD_MASK]) {
+            for (size_t i = 0; i < NMR_COUNT(test->operands); i++) {
+                consider(wanted, nmr_def_load(analysis, test->operands[i]));
+            }
+        }
         if (!whole_range && test != site && test->colouring == NMR_COLOURING_STRIPS) {
             consider(wanted, nmr_def_load(analysis, test->result));
         }

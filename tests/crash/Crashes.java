@@ -51,7 +51,7 @@ public class Crashes {
     static long loop(long address) {
         long sum = 0;
         for (long i = 0; ; i++) {
-            sum += UNSAFE.getByte(address + (i >> 17) * FAR);
+            sum += UNSAFE.getByte(address - (i >> 17) * FAR);
             if (sum == Long.MIN_VALUE) {
                 return sum;
             }

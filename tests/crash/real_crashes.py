@@ -54,11 +54,17 @@ def check(name, flags):
     address = int(re.search(r"si_addr[:=] ?(\w+)", log)[1], 16)
     if name == "wild":  # The kernel has no address for it; this one is in the source.
         address = 0x123456789abcdef0 + 8
+    if name == "copy" and "# V  [libjvm" in log:  # Older JDKs copy inside the JVM, not in a stub.
+        assert crash["place"] == "vm" and crash["fault"] is None, crash
+        return
     assert crash["fault"] == {"pc": hex(pc), "address": hex(address)}, crash
     assert crash["reproduced"], crash
     method, kind = TRUTH[name]
     assert crash["method"] == (None if flags == INTERPRETER else method), crash
-    assert crash["kind"] == kind, crash
+    # A whole reference that is forged looks like an address, unless the code shows its type.
+    alike = (name == "forged" and (WIDE[0] in flags or "[MachCode]" not in log)
+             and any("off-heap address" in doubt for doubt in crash["unknown"]))
+    assert crash["kind"] == ("native_memory" if alike else kind), crash
     assert crash["osr"] == (name == "loop"), crash
     assert not any("contradict" in (guard["condition"] or "") for guard in crash["guards"]), crash
     if name == "bounds":

@@ -36,7 +36,7 @@ static bool is_indented_by_marks(nmr_text line) {
 
 /*
  * A mailer keeps a run of blanks by making all but the last a no-break space, and an archive prints
- * those as `?`. Marks that follow a blank are the JVM's own, for memory that it could not read.
+ * those as `?`. Marks that follow a space are the JVM's own, for memory that it could not read.
  */
 static void blank_marks(nmr_batch *batch, nmr_text *text) {
     const size_t length = plain_length(*text);
@@ -46,7 +46,7 @@ static void blank_marks(nmr_batch *batch, nmr_text *text) {
         while (at < length && out[at] == '?') {
             at++;
         }
-        if (at < length && out[at] == ' ' && (start == 0 || !nmr_is_blank(out[start - 1]))) {
+        if (at < length && out[at] == ' ' && (start == 0 || out[start - 1] != ' ')) {
             memset(out + start, ' ', at - start);
         }
     }

@@ -48,6 +48,9 @@ bool nmr_is_flattened(nmr_text line) {
     if (line.length < SHORTEST_FLATTENED) {
         return false;
     }
+    if (line.data[0] == '#' && nmr_contains(line, " # A fatal error has been")) {
+        return true;
+    }
     size_t rows = 0;
     for (nmr_text rest = line; rows < ROWS_IN_FLATTENED && nmr_skip_past(&rest, "x");) {
         const size_t at = line.length - rest.length;
@@ -66,9 +69,11 @@ bool nmr_is_flattened(nmr_text line) {
 bool nmr_holds_several_lines(nmr_text line) {
     nmr_text word;
     line = nmr_text_trim(line);
+    size_t comments = nmr_text_starts_with(line, ";");
     while (nmr_take_token(&line, &word)) {
         nmr_text_skip_spaces(&line);
-        if (line.length > 0 && nmr_begins_line(line)) {
+        comments += line.length > 0 && nmr_begins_comment(line);
+        if (comments > 1 || (line.length > 0 && nmr_begins_line(line))) {
             return true;
         }
     }

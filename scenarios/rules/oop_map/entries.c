@@ -17,7 +17,13 @@ static blame blame_for(nmr_run *run, uint32_t def) {
     for (size_t i = 0; i < sources.count; i++) {
         const nmr_def *source = nmr_def_of(run->analysis, sources.defs[i]);
         const nmr_cell *slot = &run->intakes[sources.defs[i]].slot;
-        if (slot->object != NULL && nmr_slot_type(slot) != NMR_TYPE_REFERENCE) {
+        /* The code itself filled such a slot, perhaps with a copy of an invented number. */
+        const bool copied = slot->object != NULL && (slot->object->initial == NULL ||
+                                                     nmr_slot_type(slot) == NMR_TYPE_REFERENCE);
+        if (copied) {
+            found.doubt = "that what the code had stored in the slot was no reference";
+            found.invented |= run->heap.invented.count > 0;
+        } else if (slot->object != NULL) {
             const nmr_path path = {
                 slot->object, nmr_heap_step(&run->heap, slot->object, (int64_t)slot->offset, NULL)};
             return (blame){.place = nmr_path_text(&run->text, path),
