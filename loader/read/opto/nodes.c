@@ -224,6 +224,8 @@ void nmr_opto_cut_nodes(nmr_opto_assembly *assembly) {
     nmr_text text = whole;
     cutter c = {assembly, {.arena = assembly->scratch}, assembly->draft->opto_line};
     assembly->preamble = whole;
+    bool flattened =
+        false; /* where only paragraphs were joined, not each has the head of a block */
     for (bool in_code = false; text.length > 0; c.line++) {
         nmr_text line = take_line(&text);
         const size_t start = in_code ? 0 : find_code(line);
@@ -236,7 +238,8 @@ void nmr_opto_cut_nodes(nmr_opto_assembly *assembly) {
         }
         in_code = true;
         nmr_text rest = line;
-        if (nmr_skip_past(&rest, "Freq:") && nmr_contains(rest, "#")) {
+        flattened |= nmr_skip_past(&rest, "Freq:") && nmr_contains(rest, "#");
+        if (flattened) {
             add_flattened(&c, nmr_text_head(line, nmr_text_find(line, " -----")));
         } else {
             add_line(&c, line);
