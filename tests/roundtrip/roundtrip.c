@@ -182,6 +182,14 @@ static void judge_real_instructions(const trial *work, const bool *is_target) {
     }
 }
 
+/* Where one C1 patch site swallows the next, that one's template reads as the dead code it is. */
+static bool is_patch_template(const trial *work, uint32_t offset) {
+    const nmr_hole *hole = nmr_hole_at(work->real, offset);
+    return hole != NULL && strstr(hole->reason, "template") != NULL &&
+           are_equivalent(work->real->code + offset, work->read->code + offset,
+                          work->real->info.code_size - offset);
+}
+
 static void judge(const trial *work, nmr_arena *arena) {
     const uint32_t size = work->real->info.code_size;
     bool *is_real = NMR_NEW_ARRAY(arena, bool, size);
@@ -195,7 +203,7 @@ static void judge(const trial *work, nmr_arena *arena) {
     for (size_t i = 0; i < work->read->instructions.count; i++) {
         const uint32_t offset = work->read->instructions.items[i];
         nmr_instruction instruction;
-        if (!is_real[offset]) {
+        if (!is_real[offset] && !is_patch_template(work, offset)) {
             report(work, offset, "is taken for an instruction, and is none");
         } else if (nmr_decode(work->read->code + offset, size - offset, offset, &instruction) &&
                    instruction.direct && instruction.target < size) {
