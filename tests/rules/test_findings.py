@@ -93,6 +93,13 @@ class Run(Scratch):
     def test_its_correct_compile_is_quiet(self):
         self.assertEqual(findings(HERE / "JDK-8323274/good.txt", *MOVE), [])
 
+    def test_a_poll_that_is_overwritten_with_nops_is_missed_though_its_notes_remain(self):
+        good = HERE / "../loops/JDK-8381505/good.txt"
+        edited = self.write("edited.txt", good.read_text().replace("0041 8502", "0090 9090"))
+        count = ["-a100000", "-a0", "-a2147483647"]
+        self.assertEqual(findings(good, *count), [])
+        self.assertEqual(findings(edited, *count), [("poll", "proved", 0x157)])
+
     def test_a_fault_that_proves_nothing_exits_3(self):
         bad = HERE / "JDK-8323274/bad.txt"
         self.assertEqual(nmreplay("run", bad, *MOVE, "--skip-rules", "bounds").returncode, 3)

@@ -159,12 +159,36 @@ static void report_misfit(nmr_draft *draft, uint32_t row, const char *what) {
     }
 }
 
+/* A poll that someone has overwritten with nops is gone, and so is the oop map that led to it. */
+static bool drop_blanked_poll(nmr_draft *draft, uint32_t row) {
+    nmr_instruction instruction;
+    uint32_t nop = row;
+    while (nop < row_end(draft, row) && !(nmr_draft_instruction(draft, nop, &instruction) &&
+                                          instruction.mnemonic == ZYDIS_MNEMONIC_NOP)) {
+        nop++;
+    }
+    if (nop == row_end(draft, row)) {
+        return false;
+    }
+    nmr_oop_map *maps = draft->nmethod->oop_maps.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < draft->nmethod->oop_maps.count; i++) {
+        if (maps[i].offset >= nop || row_end(draft, maps[i].offset) < nop ||
+            follows_call(draft, nop)) {
+            maps[kept++] = maps[i];
+        }
+    }
+    draft->nmethod->oop_maps.count = kept;
+    return true;
+}
+
 static void place_relocations(nmr_draft *draft) {
     nmr_relocation *items = draft->nmethod->relocations.items;
     size_t kept = 0;
     for (size_t i = 0; i < draft->nmethod->relocations.count; i++) {
         const uint32_t offset = place_relocation(draft, &items[i]);
-        if (offset == NMR_NO_OFFSET && items[i].kind != NMR_RELOCATION_OTHER) {
+        if (offset == NMR_NO_OFFSET && items[i].kind != NMR_RELOCATION_OTHER &&
+            !(items[i].kind == NMR_RELOCATION_POLL && drop_blanked_poll(draft, items[i].offset))) {
             report_misfit(draft, items[i].offset, "the relocation");
         }
         if (offset != NMR_NO_OFFSET && (kept == 0 || items[kept - 1].offset < offset)) {
