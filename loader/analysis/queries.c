@@ -204,15 +204,32 @@ static bool loads_heap_base_register(const nmr_instruction *instruction) {
              instruction->operands[1].kind == NMR_OPERAND_IMMEDIATE));
 }
 
+/* Without compressed oops, r12 is allocated like any other register. */
+static bool computes_in_heap_base_register(const nmr_analysis *analysis) {
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const nmr_instruction *instruction = &analysis->sites.items[i].instruction;
+        if ((instruction->gprs_written >> NMR_HEAP_BASE_REGISTER & 1) != 0 &&
+            instruction->mnemonic != ZYDIS_MNEMONIC_POP && !loads_heap_base_register(instruction)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool nmr_site_restores_heap_base(const nmr_analysis *analysis, const nmr_site *site) {
     const nmr_site *first = analysis->sites.items;
     if (site < first + 2 || !loads_heap_base_register(&site->instruction)) {
         return false;
     }
     const nmr_site *use = site[-1].instruction.mnemonic == ZYDIS_MNEMONIC_SHR ? site - 2 : site - 1;
-    return use > first && (use->instruction.gprs_read >> NMR_HEAP_BASE_REGISTER & 1) != 0 &&
+    const ZydisMnemonic step = use->instruction.mnemonic;
+    return use > first &&
+           (step == ZYDIS_MNEMONIC_ADD || step == ZYDIS_MNEMONIC_SUB ||
+            step == ZYDIS_MNEMONIC_LEA) &&
+           (use->instruction.gprs_read >> NMR_HEAP_BASE_REGISTER & 1) != 0 &&
            use[-1].instruction.mnemonic == ZYDIS_MNEMONIC_MOV &&
-           loads_heap_base_register(&use[-1].instruction);
+           loads_heap_base_register(&use[-1].instruction) &&
+           !computes_in_heap_base_register(analysis);
 }
 
 /* Past the depth, which also ends a cycle of merges, the answer is that it may. */
