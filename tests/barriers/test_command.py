@@ -83,7 +83,8 @@ class Example(Base):
 
     def test_a_method_without_references_says_so(self):
         out = self.nmreplay(0, "barriers", NUMBERS, "-m", "Numbers::gcd").stdout
-        self.assertIn("No access needs a barrier", out)
+        self.assertIn("No access is known to need a barrier", out)
+        self.assertIn("give it an object with `run -a`", out)
 
     def test_bad_inputs_are_refused_with_their_cause(self):
         for options, cause in [(("-a", "null"), "the receiver cannot be null"),
