@@ -22,7 +22,7 @@ const nmr_option nmr_input_options[] = {
     {.name = "case", .argument = "FILE", .help = "start from a saved case"},
     {.name = "seed", .argument = "N", .help = "of what is invented; 0 by default"},
     {.name = "settled", .help = "keep the first invention, even if it leads to a trap"},
-    {.name = "max-instructions", .argument = "N", .help = "the budget; 100000000 by default"},
+    {.name = "max-instructions", .argument = "N", .help = "the budget of a run"},
     {0},
 };
 

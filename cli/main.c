@@ -36,8 +36,8 @@ static void print_overview(nmr_output *output) {
               "  java -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints \\\n"
               "       -XX:CompileCommand=print,Class::method Main > dump.txt\n\n"
               "'nmreplay help COMMAND' lists a command's options, and --version the version.\n"
-              "Exit status: 0 done, 1 a failed expectation, 2 bad usage or input,\n"
-              "3 the run could not finish.\n");
+              "Exit status: 0 done, 1 a proved finding or a failed expectation,\n"
+              "2 bad usage or input, 3 the run could not finish.\n");
 }
 
 static const nmr_command *find_command(const char *name, nmr_error *error) {

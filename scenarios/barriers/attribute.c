@@ -86,6 +86,17 @@ static size_t last_access_before(const attribution *a, size_t note, bool store) 
     return SIZE_MAX;
 }
 
+/* The latest access, if it is an exchange: that loads too, so all its barriers may follow it. */
+static size_t exchange_before(const attribution *a, size_t note) {
+    while (note-- > 0) {
+        if (a->notes[note].kind == NMR_NOTE_ACCESS) {
+            return a->notes[note].site->instruction.mnemonic == ZYDIS_MNEMONIC_XCHG ? note
+                                                                                    : SIZE_MAX;
+        }
+    }
+    return SIZE_MAX;
+}
+
 /* A store has one such span, so one that another follows belongs to a load. */
 static size_t access_of_early_span(const attribution *a, const episode *span) {
     for (size_t i = span->branch; i < a->count; i++) {
@@ -144,6 +155,9 @@ static bool is_own(const attribution *a, const episode *span) {
     *known = *known != NMR_OWNERSHIP_UNKNOWN ? *known : evidence_in(a, span);
     if (*known != NMR_OWNERSHIP_UNKNOWN) {
         return *known == NMR_OWNERSHIP_OWN;
+    }
+    if (exchange_before(a, span->branch) == own) {
+        return true;
     }
     if (span->role == NMR_SPAN_BEFORE_STORE) {
         return access_of_early_span(a, span) == own;

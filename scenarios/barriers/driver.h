@@ -34,6 +34,9 @@ bool nmr_driver_keep(nmr_driver *driver, nmr_result *result);
 /* Adds a run's caveats and new findings to the report. Says whether that needs the result kept. */
 bool nmr_driver_take_findings(nmr_driver *driver, const nmr_result *result);
 
+/* Lists why a run ended before its path could be judged. */
+void nmr_driver_note_unchecked(nmr_driver *driver, const char *why);
+
 /* After a run that gave no result. Bad input only rules out the case that was tried. */
 void nmr_driver_note_error(nmr_driver *driver);
 

@@ -90,6 +90,9 @@ void nmr_paths_add(nmr_driver *driver, nmr_found_paths *paths, const nmr_recorde
     if (kept && !nmr_driver_keep(driver, result)) {
         return;
     }
+    if (!recorder->passage.judged && result->message != NULL) {
+        nmr_driver_note_unchecked(driver, result->message);
+    }
     size_t at = 0;
     while (at < paths->count && !is_same_path(&paths->items[at].passage, &recorder->passage)) {
         at++;

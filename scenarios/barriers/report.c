@@ -53,6 +53,11 @@ static void take_caveats(nmr_arena *arena, nmr_caveats *all, const nmr_caveat *c
     }
 }
 
+void nmr_driver_note_unchecked(nmr_driver *driver, const char *why) {
+    const nmr_caveat caveat = {NMR_RULE_BARRIER, why};
+    take_caveats(&driver->owned->arena, &driver->owned->unchecked, &caveat, 1);
+}
+
 bool nmr_driver_take_findings(nmr_driver *driver, const nmr_result *result) {
     nmr_owned_report *owned = driver->owned;
     bool taken = false;

@@ -75,7 +75,9 @@ static void judge_counted(nmr_run *run, size_t index) {
         nmr_run_trusted(run, NMR_RULE_POLL,
                         nmr_arena_format(run->arena, "strip_mining=%" PRIu64, strip));
     }
-    if (passed <= strip || (loop->strip_trips == 0 && passed <= LONGEST_SHORT_LOOP)) {
+    const uint64_t most =
+        loop->strip_trips == 0 && strip < LONGEST_SHORT_LOOP ? LONGEST_SHORT_LOOP : strip;
+    if (passed <= most) {
         return;
     }
     if (!pinned && !nmr_profile_knows(&image->profile, NMR_VM_GC) &&
@@ -85,7 +87,7 @@ static void judge_counted(nmr_run *run, size_t index) {
                           "pin the collector with --vm gc=");
         return;
     }
-    const char *allowance = nmr_arena_format(run->arena, "strip mining allows %" PRIu64, strip);
+    const char *allowance = nmr_arena_format(run->arena, "strip mining allows %" PRIu64, most);
     if (allowance != NULL) {
         report(run, index, counted_doubt(image, loop), allowance);
     }

@@ -51,6 +51,13 @@ class Base(unittest.TestCase):
         return broken
 
 
+class Exchange(Base):
+    def test_a_barrier_that_follows_its_exchange_is_driven_like_one_before_a_store(self):
+        report = self.document(0, "barriers", HERE / "exchange.txt")
+        self.assertEqual(len(report["accesses"][0]["paths"]), 24)
+        self.assertEqual(report["unreached_blocks"], [])
+
+
 class Example(Base):
     def test_the_table_has_a_row_for_each_path_and_names_what_it_trusts(self):
         out = self.nmreplay(0, "barriers", SETTER).stdout
