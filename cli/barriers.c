@@ -158,7 +158,7 @@ static void print_totals(nmr_output *out, const nmr_barrier_report *report, size
         nmr_print(
             out, NMR_STYLE_PLAIN,
             "No access is known to need a barrier. A field that the code only copies may still\n"
-            "hold a reference: to check it, give it an object with `run -a`.\n");
+            "hold a reference: to check it, give it an object with -a.\n");
         return;
     }
     nmr_print(out, NMR_STYLE_PLAIN, "%zu of %zu access%s reached; ", reached, report->access_count,

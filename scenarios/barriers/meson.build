@@ -1,5 +1,6 @@
 sources += files(
   'attribute.c',
+  'copies.c',
   'drive.c',
   'nulls.c',
   'passage.c',

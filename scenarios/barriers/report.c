@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "scenarios/barriers/copies.h"
 #include "scenarios/barriers/driver.h"
 
 enum {
@@ -213,10 +214,27 @@ static void report_rest(nmr_driver *driver) {
     report->trusted_count = owned->trusted.count;
 }
 
+static bool survey_accesses(nmr_driver *driver, const nmr_barrier_options *options) {
+    const nmr_image *image = &driver->replay->image;
+    bool *stores_object = NMR_NEW_ARRAY(&driver->arena, bool, image->analysis->sites.count);
+    const nmr_search_request limits = {
+        .input = options->input,
+        .runs = options->search_runs != 0 ? options->search_runs : SEARCH_RUNS,
+        .instructions = SEARCH_INSTRUCTIONS,
+    };
+    if (driver->arena.failed) {
+        return nmr_fail_memory(driver->error);
+    }
+    if (!nmr_find_given_stores(driver, &limits, stores_object)) {
+        return false;
+    }
+    nmr_survey_code(&driver->survey, image, stores_object, &driver->arena);
+    return true;
+}
+
 static bool search_and_drive(nmr_driver *driver, const nmr_barrier_options *options) {
     const nmr_analysis *analysis = driver->replay->image.analysis;
     nmr_arena *arena = &driver->arena;
-    nmr_survey_code(&driver->survey, &driver->replay->image, arena);
     driver->covered = NMR_NEW_ARRAY(arena, bool, analysis->blocks.count);
     hunt h = {&driver->survey, NMR_NEW_ARRAY(arena, witness, driver->survey.accesses.count),
               NMR_NEW_ARRAY(arena, bool, analysis->sites.count)};
@@ -248,9 +266,10 @@ static bool search_and_drive(nmr_driver *driver, const nmr_barrier_options *opti
     if (!nmr_search(driver->replay, arena, &request, &summary, driver->error)) {
         return false;
     }
-    driver->owned->report.runs = summary.runs;
+    driver->owned->report.runs += summary.runs;
     report_accesses(driver, &h, &summary);
     report_blocks(driver);
+    nmr_report_untyped_copies(driver);
     report_rest(driver);
     return !driver->failed &&
            (!(arena->failed || driver->owned->arena.failed) || nmr_fail_memory(driver->error));
@@ -279,7 +298,7 @@ nmr_barrier_report *nmr_replay_barriers(nmr_replay *replay, const nmr_barrier_op
         nmr_fail_memory(error);
         return NULL;
     }
-    const bool done = search_and_drive(&driver, &given);
+    const bool done = survey_accesses(&driver, &given) && search_and_drive(&driver, &given);
     nmr_arena_free(&driver.arena);
     if (!done) {
         nmr_barrier_report_free(&driver.owned->report);

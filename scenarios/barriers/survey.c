@@ -69,7 +69,8 @@ static bool loads_referent(const nmr_image *image, const nmr_site *site) {
            is_kept_alive(analysis, site);
 }
 
-void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *arena) {
+void nmr_survey_code(nmr_survey *survey, const nmr_image *image, const bool *stores_object,
+                     nmr_arena *arena) {
     const nmr_analysis *analysis = image->analysis;
     const nmr_collector_model *model = nmr_collector_of(&image->profile);
     const nmr_reference_site *references = nmr_find_reference_sites(image, arena);
@@ -83,7 +84,7 @@ void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *aren
     };
     for (size_t i = 0; !arena->failed && i < analysis->sites.count; i++) {
         const nmr_site *site = &analysis->sites.items[i];
-        const bool store = references[i].stores;
+        const bool store = references[i].stores || stores_object[i];
         if (!(store || references[i].loads) || belongs_to_barrier(survey, site, store) ||
             (image->profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH &&
              retries_exchange(survey, site))) {

@@ -20,8 +20,9 @@ typedef struct nmr_survey {
     const nmr_span_mark *spans;              /* by block */
 } nmr_survey;
 
-/* The arena shows whether memory was short. */
-void nmr_survey_code(nmr_survey *survey, const nmr_image *image, nmr_arena *arena);
+/* `stores_object` is what runs showed, by site. The arena shows whether memory was short. */
+void nmr_survey_code(nmr_survey *survey, const nmr_image *image, const bool *stores_object,
+                     nmr_arena *arena);
 
 /* NULL unless the instruction is one of the accesses. */
 const nmr_surveyed_access *nmr_surveyed_at(const nmr_survey *survey, const nmr_site *site);

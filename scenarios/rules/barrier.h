@@ -17,6 +17,9 @@ typedef struct nmr_reference_site {
 /* By site. NULL when memory is short. */
 const nmr_reference_site *nmr_find_reference_sites(const nmr_image *image, nmr_arena *arena);
 
+/* Whether an instruction that accesses memory moves as many bytes as a reference may have. */
+bool nmr_has_reference_size(const nmr_image *image, const nmr_site *site);
+
 /* The referent is the first field of a java.lang.ref.Reference. `size` is that of a reference. */
 int64_t nmr_referent_offset(const nmr_image *image, uint32_t size);
 

@@ -36,7 +36,7 @@ static bool moves_primitive(const nmr_analysis *analysis, const nmr_site *site) 
             nmr_access_type(analysis, site) != NMR_TYPE_UNKNOWN);
 }
 
-static bool has_reference_size(const nmr_image *image, const nmr_site *site) {
+bool nmr_has_reference_size(const nmr_image *image, const nmr_site *site) {
     return site->memory->size == image->layout.reference_size ||
            (site->memory->size == NMR_WORD &&
             !nmr_profile_knows(&image->profile, NMR_VM_COMPRESSED_OOPS));
@@ -128,7 +128,7 @@ const nmr_reference_site *nmr_find_reference_sites(const nmr_image *image, nmr_a
             found[i].possible &&
             (element == NMR_TYPE_REFERENCE
                  ? site->address.variable || site->address.offset > image->layout.first_field
-                 : has_reference_size(image, site) &&
+                 : nmr_has_reference_size(image, site) &&
                        (moved_holds(analysis, site) & NMR_HOLDS_REFERENCE) != 0);
         if (found[i].certain) {
             nmr_map_put(&scratch, &reference_slots, slot_key(site), 1);
@@ -139,7 +139,7 @@ const nmr_reference_site *nmr_find_reference_sites(const nmr_image *image, nmr_a
         if (!found[i].possible) {
             continue;
         }
-        const bool sized = has_reference_size(image, site);
+        const bool sized = nmr_has_reference_size(image, site);
         found[i].certain |= sized && nmr_map_get(&reference_slots, slot_key(site)) != 0;
         const bool likely = sized && ((moved_holds(analysis, site) & NMR_HOLDS_OBJECT) != 0 ||
                                       shape_holds_object(image, site));

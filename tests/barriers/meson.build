@@ -1,7 +1,7 @@
 reach = executable('reach', 'reach.c', dependencies: nmreplay_dep)
 
 foreach name, classes : {
-  'barriers_command': ['Example', 'Search'],
+  'barriers_command': ['Example', 'Search', 'Copies'],
   'barriers_reference': ['Reference'],
 }
   test(

@@ -91,7 +91,7 @@ class Example(Base):
     def test_a_method_without_references_says_so(self):
         out = self.nmreplay(0, "barriers", NUMBERS, "-m", "Numbers::gcd").stdout
         self.assertIn("No access is known to need a barrier", out)
-        self.assertIn("give it an object with `run -a`", out)
+        self.assertIn("give it an object with -a", out)
 
     def test_bad_inputs_are_refused_with_their_cause(self):
         for options, cause in [(("-a", "null"), "the receiver cannot be null"),
@@ -127,6 +127,34 @@ class Search(Base):
         self.assertEqual({p["conditions"]["exchange"] for p in access["paths"]},
                          {"succeeds", "fails"})
         self.assertEqual(report["unreached_blocks"], [])
+
+
+class Copies(Base):
+    DUMP = HERE / "swaps.txt"
+    OBJECTS = ("-a", "{@16={}}", "-a", "{@16={}}")
+
+    def test_swapped_fields_that_are_given_objects_are_accesses_and_the_ints_beside_them_not(self):
+        report = self.document(0, "barriers", self.DUMP, "-m", "Swaps::swapBoth", *self.OBJECTS)
+        self.assertEqual([{p["verdict"] for p in a["paths"]} for a in report["accesses"]],
+                         [{"ok"}, {"ok"}])
+        self.assertEqual(report["findings"], [])
+
+    def test_a_missing_card_mark_of_a_swap_is_proved(self):
+        text = self.DUMP.read_text().replace("4788 2410", "9090 9090")
+        (self.folder / "seeded.txt").write_text(text)
+        report = self.document(1, "barriers", "seeded.txt", "-m", "Swaps::swapItems", *self.OBJECTS)
+        self.assertEqual([(f["rule"], f["grade"]) for f in report["findings"]],
+                         [("barrier", "proved")])
+        self.assertEqual(report["unchecked"], [])
+
+    def test_copies_into_marked_objects_are_listed_as_not_checked_without_objects(self):
+        out = self.nmreplay(0, "barriers", self.DUMP, "-m", "Swaps::swapItems").stdout
+        self.assertRegex(out, r"Not checked\n.*store at \+0x34.*\n.*store at \+0x38")
+
+    def test_a_swap_of_ints_has_nothing_to_check(self):
+        for options in [(), ("-a", "{@12=1}", "-a", "{@12=2}")]:
+            report = self.document(0, "barriers", self.DUMP, "-m", "Swaps::swapCounts", *options)
+            self.assertEqual(report["accesses"] + report["findings"] + report["unchecked"], [])
 
 
 @unittest.skipUnless(REFERENCE.exists(), "NMREPLAY_SHARED does not lead to the G1 setter")
