@@ -206,6 +206,12 @@ static void vary(nmr_driver *driver, const nmr_recorder *recorder, const nmr_res
     }
 }
 
+/* Shenandoah's first try fails on any stale slot, which hides what the case would make it do. */
+static bool compares_before_healing(const nmr_driver *driver, const nmr_surveyed_access *access) {
+    return driver->replay->image.profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH &&
+           access->site->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG;
+}
+
 void nmr_find_null_cases(nmr_driver *driver, const nmr_recorder *recorder,
                          const nmr_attempt *witness, bool fails, nmr_null_cases *cases) {
     const uint32_t conditions = recorder->access->conditions;
@@ -213,7 +219,8 @@ void nmr_find_null_cases(nmr_driver *driver, const nmr_recorder *recorder,
     nmr_attempt busy = *witness;
     busy.input.state.marking = (conditions & (NMR_CONDITION_MARKING | NMR_CONDITION_COLOUR)) != 0;
     busy.input.state.evacuating =
-        (conditions & (NMR_CONDITION_EVACUATING | NMR_CONDITION_COLOUR)) != 0;
+        (conditions & (NMR_CONDITION_EVACUATING | NMR_CONDITION_COLOUR)) != 0 &&
+        !compares_before_healing(driver, recorder->access);
     *cases = (nmr_null_cases){.exchange_fails = fails};
     if (!add_case(driver, recorder, &busy, cases) && !add_case(driver, recorder, witness, cases)) {
         nmr_passage passage;

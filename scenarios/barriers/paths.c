@@ -51,7 +51,9 @@ static bool is_same_path(const nmr_passage *a, const nmr_passage *b) {
 /* A finding counts against a path if it blames the access, or an instruction of its barrier. */
 static bool blames(const nmr_recorder *recorder, const nmr_finding *finding) {
     const nmr_site *site = nmr_site_at(recorder->survey->analysis, finding->offset);
-    bool blamed = site == recorder->access->site;
+    bool blamed = site == recorder->access->site ||
+                  (site != NULL && nmr_surveyed_at(recorder->survey, site) == NULL &&
+                   nmr_retries_exchange(recorder->survey, recorder->access->site, site));
     for (size_t i = 0; site != NULL && i < recorder->passage.blocks.count; i++) {
         blamed |= recorder->passage.blocks.items[i] == site->block &&
                   (recorder->survey->spans[site->block].inside != NMR_SPAN_NONE ||

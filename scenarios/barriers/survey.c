@@ -19,15 +19,18 @@ static uint32_t conditions_of(const nmr_collector_model *model, bool store) {
     return conditions;
 }
 
-/* Shenandoah repeats an exchange that failed only because the slot held an old copy. */
-static bool retries_exchange(const nmr_survey *survey, const nmr_site *site) {
+bool nmr_retries_exchange(const nmr_survey *survey, const nmr_site *first, const nmr_site *site) {
+    return site->instruction.locked && site->memory != NULL &&
+           first->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG && first->base == site->base &&
+           first->memory->value == site->memory->value &&
+           site->offset - first->offset < LONGEST_RETRY &&
+           nmr_block_dominates(survey->analysis, first->block, site->block);
+}
+
+static bool is_retry(const nmr_survey *survey, const nmr_site *site) {
     bool retries = false;
     for (size_t i = 0; site->instruction.locked && i < survey->accesses.count; i++) {
-        const nmr_site *first = survey->accesses.items[i].site;
-        retries |= first->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG &&
-                   first->base == site->base && first->memory->value == site->memory->value &&
-                   site->offset - first->offset < LONGEST_RETRY &&
-                   nmr_block_dominates(survey->analysis, first->block, site->block);
+        retries |= nmr_retries_exchange(survey, survey->accesses.items[i].site, site);
     }
     return retries;
 }
@@ -86,8 +89,7 @@ void nmr_survey_code(nmr_survey *survey, const nmr_image *image, const bool *sto
         const nmr_site *site = &analysis->sites.items[i];
         const bool store = references[i].stores || stores_object[i];
         if (!(store || references[i].loads) || belongs_to_barrier(survey, site, store) ||
-            (image->profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH &&
-             retries_exchange(survey, site))) {
+            (image->profile.value[NMR_VM_GC] == NMR_GC_SHENANDOAH && is_retry(survey, site))) {
             continue;
         }
         uint32_t conditions = store ? of_stores : conditions_of(model, false);

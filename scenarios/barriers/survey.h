@@ -27,4 +27,7 @@ void nmr_survey_code(nmr_survey *survey, const nmr_image *image, const bool *sto
 /* NULL unless the instruction is one of the accesses. */
 const nmr_surveyed_access *nmr_surveyed_at(const nmr_survey *survey, const nmr_site *site);
 
+/* Shenandoah repeats an exchange that failed only because the slot held an old copy. */
+bool nmr_retries_exchange(const nmr_survey *survey, const nmr_site *first, const nmr_site *site);
+
 #endif

@@ -128,6 +128,12 @@ class Search(Base):
                          {"succeeds", "fails"})
         self.assertEqual(report["unreached_blocks"], [])
 
+    def test_an_exchange_succeeds_under_shenandoah_though_a_stale_slot_fails_its_first_try(self):
+        dump = HERE.parent / "rules/load_barriers/shenandoah-17-c2.txt"
+        (access,) = self.document(0, "barriers", dump, "-m", "Moved::trade")["accesses"]
+        self.assertLessEqual({"succeeds", "fails"},
+                             {p["conditions"].get("exchange") for p in access["paths"]})
+
 
 class Copies(Base):
     DUMP = HERE / "swaps.txt"
