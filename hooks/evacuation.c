@@ -87,8 +87,7 @@ bool nmr_read_collection_set(nmr_run *run, const nmr_access *access) {
     const nmr_profile *profile = &run->image->profile;
     nmr_region_table table;
     if (access->size != 1 || !nmr_profile_knows(profile, NMR_VM_COLLECTION_SET) ||
-        !nmr_site_reads_region_table(run->analysis, run->site, &table) ||
-        (nmr_holds_of(run->analysis, table.reference) & NMR_HOLDS_PRIMITIVE) != 0) {
+        !nmr_site_reads_collection_set(run->analysis, run->site, &table)) {
         return false;
     }
     const nmr_range from_space = run->image->from_space;

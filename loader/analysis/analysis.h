@@ -267,9 +267,9 @@ typedef struct nmr_region_table {
     uint32_t reference; /* the definition whose region is looked up */
 } nmr_region_table;
 
-/* `site` may be NULL. */
-bool nmr_site_reads_region_table(const nmr_analysis *analysis, const nmr_site *site,
-                                 nmr_region_table *table);
+/* Whether a site looks up the region of a reference. `site` may be NULL. */
+bool nmr_site_reads_collection_set(const nmr_analysis *analysis, const nmr_site *site,
+                                   nmr_region_table *table);
 
 /* The compare that decides whether a block is entered, looking up through plain jumps; or NULL. */
 const nmr_site *nmr_block_guard(const nmr_analysis *analysis, uint32_t block);

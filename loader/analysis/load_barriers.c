@@ -33,8 +33,8 @@ static bool add_to_table(const nmr_analysis *analysis, uint32_t id, int depth,
     return region;
 }
 
-bool nmr_site_reads_region_table(const nmr_analysis *analysis, const nmr_site *site,
-                                 nmr_region_table *table) {
+static bool reads_region_table(const nmr_analysis *analysis, const nmr_site *site,
+                               nmr_region_table *table) {
     if (site == NULL || site->memory == NULL || site->memory->size != 1 || site->memory->written ||
         site->memory->scale > 1) {
         return false;
@@ -60,6 +60,17 @@ static int64_t tested_state(const nmr_analysis *analysis, const nmr_site *guard)
                    nmr_def_constant(analysis, masked ? first->b : guard->operands[1], &mask)
                ? mask
                : 0;
+}
+
+/* A reference can pass for a number, as where a vector loop aligns itself by an array's address. */
+bool nmr_site_reads_collection_set(const nmr_analysis *analysis, const nmr_site *site,
+                                   nmr_region_table *table) {
+    if (!reads_region_table(analysis, site, table)) {
+        return false;
+    }
+    const nmr_site *guard = nmr_block_guard(analysis, site->block);
+    return (nmr_holds_of(analysis, table->reference) & NMR_HOLDS_PRIMITIVE) == 0 ||
+           (guard != NULL && (tested_state(analysis, guard) & HAS_FORWARDED) != 0);
 }
 
 bool nmr_site_tests_bad_mask(const nmr_analysis *analysis, const nmr_site *site) {
@@ -93,7 +104,7 @@ static const char *name_by_guard(const nmr_analysis *analysis, const nmr_site *c
     if ((state & WEAK_ROOTS) != 0) {
         return c1 ? "shenandoah_load_reference_barrier_weak_slow" : "load_reference_barrier_weak";
     }
-    if (nmr_site_reads_region_table(analysis, load, &table) ||
+    if (reads_region_table(analysis, load, &table) ||
         ((state & HAS_FORWARDED) != 0 && (c1 || is_merged(analysis, call->result)))) {
         return c1 ? "shenandoah_load_reference_barrier_strong_slow"
                   : "load_reference_barrier_strong";

@@ -13,8 +13,7 @@ void nmr_infer_load_barriers(nmr_profile *profile, const nmr_analysis *analysis)
         const nmr_site *site = &analysis->sites.items[i];
         nmr_region_table table;
         if (profile->value[NMR_VM_GC] == NMR_GC_SHENANDOAH &&
-            nmr_site_reads_region_table(analysis, site, &table) &&
-            (nmr_holds_of(analysis, table.reference) & NMR_HOLDS_PRIMITIVE) == 0) {
+            nmr_site_reads_collection_set(analysis, site, &table)) {
             nmr_infer_at(profile, NMR_VM_COLLECTION_SET, (int64_t)table.base, site);
             nmr_infer_at(profile, NMR_VM_REGION_SHIFT, table.shift, site);
         }

@@ -298,6 +298,22 @@ static void an_unnamed_clone_barrier_is_recognised(void **state) {
     assert_int_equal(found, 1);
 }
 
+static void an_array_whose_address_aligns_a_loop_is_still_healed(void **state) {
+    const nmr_nmethod *nmethod =
+        read_selected(own_dump("../../rules/load_barriers/shenandoah-25-c2-aligned.txt"),
+                      &(nmr_selector){.method = "Aligned::total"});
+    const char *rows = "int[][]{int[]{1, 2}}";
+    const nmr_case input = {.args = &rows, .arg_count = 1, .state = {.evacuating = true}};
+    nmr_error error;
+    nmr_replay *replay = nmr_replay_open(nmethod, &(nmr_replay_options){0}, &error);
+    assert_non_null(replay);
+    nmr_result *result = nmr_replay_check(replay, &input, NMR_ALL_RULES, NULL, 0, &error);
+    (void)state;
+    assert_true(result != NULL && result->finding_count == 0 && is(result->value, "3L"));
+    nmr_result_free(result);
+    nmr_replay_close(replay);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(correct_code_does_what_java_says_in_every_state),
@@ -307,6 +323,7 @@ int main(void) {
         cmocka_unit_test(shenandoah_logs_old_values_and_referents),
         cmocka_unit_test(generational_shenandoah_marks_cards),
         cmocka_unit_test(an_unnamed_clone_barrier_is_recognised),
+        cmocka_unit_test(an_array_whose_address_aligns_a_loop_is_still_healed),
     };
     return cmocka_run_group_tests(tests, NULL, free_texts);
 }
