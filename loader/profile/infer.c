@@ -14,7 +14,7 @@ enum {
 };
 
 void nmr_infer_at(nmr_profile *profile, nmr_vm_key key, int64_t value, const nmr_site *site) {
-    if (!nmr_profile_knows(profile, key)) {
+    if (!nmr_profile_knows(profile, key) || (key == NMR_VM_GC && !profile->gc_shown)) {
         nmr_profile_infer(profile, key, value,
                           nmr_arena_format(profile->arena, "+0x%x", site->offset));
     }

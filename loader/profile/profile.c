@@ -210,7 +210,18 @@ bool nmr_profile_start(nmr_profile *profile, nmr_arena *arena, const nmr_nmethod
     return true;
 }
 
+/* A card mark tells no collector from another, and Shenandoah shares G1's SATB stubs. */
+static bool contradicts_pin(const nmr_profile *profile, int64_t shown) {
+    const int64_t pinned = profile->value[NMR_VM_GC];
+    return profile->source[NMR_VM_GC] == NMR_SOURCE_GIVEN && shown != pinned &&
+           shown != NMR_GC_SERIAL && !(shown == NMR_GC_G1 && pinned == NMR_GC_SHENANDOAH);
+}
+
 void nmr_profile_infer(nmr_profile *profile, nmr_vm_key key, int64_t value, const char *evidence) {
+    if (key == NMR_VM_GC && !profile->gc_shown) {
+        profile->gc_shown = true;
+        profile->rival_gc = contradicts_pin(profile, value) ? COLLECTORS[value] : NULL;
+    }
     if (profile->source[key] == NMR_SOURCE_DEFAULT && in_range(&SETTINGS[key], value)) {
         profile->value[key] = value;
         profile->source[key] = NMR_SOURCE_INFERRED;

@@ -91,6 +91,8 @@ typedef struct nmr_profile {
     int64_t value[NMR_VM_KEY_COUNT];
     nmr_source source[NMR_VM_KEY_COUNT];
     const char *evidence[NMR_VM_KEY_COUNT];
+    bool gc_shown;
+    const char *rival_gc; /* the collector whose barrier the code has, where another is pinned */
     NMR_ARRAY(nmr_subtype) subtypes;
 } nmr_profile;
 

@@ -97,6 +97,13 @@ static void begin(void *context, nmr_run *run, const nmr_rule_plan *planned) {
     barrier_state *state = context;
     const barrier_tables *tables = state->tables = planned->tables;
     state->tracker.sites = tables->sites;
+    if (run->image->profile.rival_gc != NULL) {
+        nmr_run_unchecked(
+            run, NMR_RULE_BARRIER,
+            nmr_arena_format(run->arena,
+                             "the code has a barrier of gc=%s, but another collector is pinned",
+                             run->image->profile.rival_gc));
+    }
     for (size_t i = 0; i < tables->model_count; i++) {
         const nmr_collector_model *model = tables->models[i];
         state->model_states[i] = nmr_arena_alloc(run->arena, 1, model->state_size);

@@ -100,6 +100,11 @@ class Run(Scratch):
         self.assertEqual(findings(good, *count), [])
         self.assertEqual(findings(edited, *count), [("poll", "proved", 0x157)])
 
+    def test_a_pinned_collector_that_the_code_contradicts_is_not_said_to_hold(self):
+        setter = HERE / "../../scenarios/examples/dumps/setter.txt"
+        self.assertIn("a barrier of gc=g1", nmreplay("run", setter, "--vm", "gc=z").stdout)
+        self.assertNotIn("a barrier of", nmreplay("run", setter, "--vm", "gc=g1").stdout)
+
     def test_a_fault_that_proves_nothing_exits_3(self):
         bad = HERE / "JDK-8323274/bad.txt"
         self.assertEqual(nmreplay("run", bad, *MOVE, "--skip-rules", "bounds").returncode, 3)
