@@ -62,8 +62,7 @@ static bool is_kept_alive(const nmr_analysis *analysis, const nmr_site *load) {
 static bool loads_referent(const nmr_image *image, const nmr_site *site) {
     const nmr_analysis *analysis = image->analysis;
     const nmr_declared_type *holder = nmr_def_of(analysis, site->address.root)->declared;
-    const uint32_t size = image->layout.reference_size;
-    const uint32_t referent = (image->layout.first_field + size - 1) / size * size;
+    const int64_t referent = nmr_referent_offset(image, image->layout.reference_size);
     if (site->address.variable || site->address.offset != referent) {
         return false;
     }

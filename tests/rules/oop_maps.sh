@@ -6,18 +6,10 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=tests/jdk.sh
 source "$here/../jdk.sh"
+# shellcheck source=tests/tap.sh
+source "$here/../tap.sh"
 # shellcheck source=tests/workloads.sh
 source "$here/../workloads.sh"
-
-tests=0
-
-# check WHAT COMMAND...
-check() {
-    local verdict=ok output
-    output=$("${@:2}" 2>&1) || verdict='not ok'
-    echo "$verdict $((++tests)) - $1"
-    echo "# ${output//$'\n'/$'\n# '}"
-}
 
 print_workloads
 check 'no safepoint lacks a map, or omits a reference that is used' "$1" "${logs[@]}"

@@ -120,18 +120,22 @@ bool nmr_take_location(nmr_text *text, nmr_location *location) {
     return false;
 }
 
-bool nmr_parse_oop_map_entry(nmr_text word, nmr_oop_map_entry *entry) {
-    if (!nmr_take_location(&word, &entry->location) || !nmr_text_take(&word, "=")) {
-        return false;
-    }
+bool nmr_take_oop_kind(nmr_text *text, nmr_oop_kind *kind, bool *has_base) {
     for (size_t i = 0; i < NMR_COUNT(oop_kinds); i++) {
-        if (nmr_text_take(&word, oop_kinds[i].name)) {
-            entry->kind = oop_kinds[i].kind;
-            return (!oop_kinds[i].has_base || nmr_take_location(&word, &entry->base)) &&
-                   word.length == 0;
+        if (nmr_text_take(text, oop_kinds[i].name)) {
+            *kind = oop_kinds[i].kind;
+            *has_base = oop_kinds[i].has_base;
+            return true;
         }
     }
     return false;
+}
+
+bool nmr_parse_oop_map_entry(nmr_text word, nmr_oop_map_entry *entry) {
+    bool has_base = false;
+    return nmr_take_location(&word, &entry->location) && nmr_text_take(&word, "=") &&
+           nmr_take_oop_kind(&word, &entry->kind, &has_base) &&
+           (!has_base || nmr_take_location(&word, &entry->base)) && word.length == 0;
 }
 
 /* What follows `OopMap`. */

@@ -45,6 +45,8 @@ void nmr_close_text_rows(nmr_draft *draft);
 void nmr_read_comment(nmr_draft *draft, nmr_text comment);
 /* `pkg.Class::method@12 (line 3)`; consumes that much. */
 bool nmr_take_scope_frame(nmr_arena *arena, nmr_text *text, nmr_scope_frame *frame);
+/* `NarrowOop`, or `Derived_oop_`, which the location of a base follows. */
+bool nmr_take_oop_kind(nmr_text *text, nmr_oop_kind *kind, bool *has_base);
 /* `rbp=NarrowOop` */
 bool nmr_parse_oop_map_entry(nmr_text word, nmr_oop_map_entry *entry);
 /* A register's name, or `[16]`. */

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "loader/read/listing/parts.h"
 #include "loader/read/opto/assembly.h"
 #include "loader/read/scan.h"
 
@@ -12,17 +13,6 @@ typedef struct site {
     nmr_arena *arena;
     nmr_opto_operation *operation;
 } site;
-
-static const struct {
-    const char *name;
-    nmr_oop_kind kind;
-    bool has_base;
-} oop_kinds[] = {
-    {"Oop", NMR_OOP_FULL, false},
-    {"NarrowOop", NMR_OOP_NARROW, false},
-    {"Derived_oop_", NMR_OOP_DERIVED, true},
-    {"Callers_", NMR_OOP_CALLEE_SAVED, true},
-};
 
 /* Remarks on an instruction that makes a long with a 32-bit operation. */
 static const char *const long_remarks[] = {"# long*", "*-> long*", "# i2l*", "*zero-extend*"};
@@ -48,14 +38,10 @@ static bool read_entry(const site *s, nmr_text word) {
     if (!take_location(s, &word, &entry.location) || !nmr_text_take(&word, "=")) {
         return false;
     }
-    for (size_t i = 0; i < NMR_COUNT(oop_kinds); i++) {
-        if (nmr_text_take(&word, oop_kinds[i].name)) {
-            entry.kind = oop_kinds[i].kind;
-            return (!oop_kinds[i].has_base || take_location(s, &word, &entry.base)) &&
-                   NMR_PUSH(s->arena, s->operation->oop_map.entries, entry);
-        }
-    }
-    return false;
+    bool has_base = false;
+    return nmr_take_oop_kind(&word, &entry.kind, &has_base) &&
+           (!has_base || take_location(s, &word, &entry.base)) &&
+           NMR_PUSH(s->arena, s->operation->oop_map.entries, entry);
 }
 
 static bool read_oop_map(const site *s, nmr_text text) {
